@@ -1,0 +1,64 @@
+/* A ring or a line: a reference particle and a sequence of elements. */
+#ifndef DRIFTKICK_LATTICE_H
+#define DRIFTKICK_LATTICE_H
+
+#include <driftkick/element.h>
+
+#include <stddef.h>
+
+enum { DK_MAX_ELEMENTS = 5000000 };
+
+typedef struct dk_lattice dk_lattice;
+
+typedef struct {
+    dk_reference reference;
+    bool apertures;         /* whether they stop particles, unless a tracker is told otherwise */
+    double amplitude_limit; /* a particle is lost where |x|, |px|, |y|, |py| or |delta| passes it */
+    double radiation_scale; /* multiplies the mean energy loss: another code's constant over ours */
+} dk_lattice_def;
+
+/* An electron of unknown energy at its true speed, apertures on, limit 1, scale 1. */
+DK_API dk_lattice_def dk_lattice_def_default(void);
+
+/* On DK_OK the caller owns *out and frees it with dk_lattice_destroy; otherwise it is NULL. */
+DK_API dk_status dk_lattice_create(const dk_lattice_def *def, dk_lattice **out);
+DK_API void dk_lattice_destroy(dk_lattice **lattice);
+
+typedef struct {
+    const char *sequence; /* the variable of a .mat file; NULL for its only one, or RING */
+    int periods;          /* copies of the stored cell in a turn; 0 for the file's periodicity */
+} dk_read_def;
+
+/* Read an AT (.mat, .json) or trackcpp lattice, gzipped or not. The contents say which it is.
+ * def may be NULL. Ownership is as for dk_lattice_create. */
+DK_API dk_status dk_lattice_read(const char *path, const dk_read_def *def, dk_lattice **out);
+
+/* What the reader would have the user know; NULL past the last note. */
+DK_API const char *dk_lattice_note(const dk_lattice *lattice, size_t index);
+
+DK_API dk_lattice_def dk_lattice_get_def(const dk_lattice *lattice);
+DK_API dk_status dk_lattice_set_def(dk_lattice *lattice, const dk_lattice_def *def);
+
+DK_API size_t dk_lattice_count(const dk_lattice *lattice);
+DK_API double dk_lattice_length(const dk_lattice *lattice); /* [m] */
+
+/* Whether the bends add up to whole turns, to 1%. */
+DK_API bool dk_lattice_is_ring(const dk_lattice *lattice);
+
+/* Borrowed until the lattice next changes; NULL past the end. name is never NULL. */
+DK_API const dk_element *dk_lattice_element(const dk_lattice *lattice, size_t index);
+
+/* The first element at or after `from` whose name matches a shell pattern such as "BPM*", in any
+ * letter case; dk_lattice_count if there is none. */
+DK_API size_t dk_lattice_find(const dk_lattice *lattice, const char *pattern, size_t from);
+
+/* These check and copy the element; on failure the lattice is unchanged.
+ * Trackers notice a change at their next call, and redo only the stretch around it. */
+DK_API dk_status dk_lattice_append(dk_lattice *lattice, const dk_element *element);
+DK_API dk_status dk_lattice_replace(dk_lattice *lattice, size_t index, const dk_element *element);
+
+/* Set normal[order] and skew[order] of one magnet, raising its order if need be. */
+DK_API dk_status dk_lattice_set_strength(dk_lattice *lattice, size_t index, int order,
+                                         double normal, double skew);
+
+#endif

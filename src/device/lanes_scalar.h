@@ -1,0 +1,70 @@
+/* One lane: a GPU thread, or host code. Included by lanes.h. */
+#ifndef DK_DEVICE_LANES_SCALAR_H
+#define DK_DEVICE_LANES_SCALAR_H
+
+typedef double real;
+typedef bool dk_mask; /* what a comparison of reals gives; combine with & and | */
+typedef uint64_t dk_bits;
+
+#define DK_LANE(value, lane) (value)
+
+DK_INLINE real dk_real(double a)
+{
+    return a;
+}
+
+DK_INLINE real dk_fma(real a, real b, real c)
+{
+    return fma(a, b, c);
+}
+
+DK_INLINE real dk_sqrt(real a)
+{
+    return sqrt(a);
+}
+
+DK_INLINE real dk_abs(real a)
+{
+    return fabs(a);
+}
+
+DK_INLINE real dk_select(dk_mask mask, real chosen, real otherwise)
+{
+    return mask ? chosen : otherwise;
+}
+
+DK_INLINE dk_mask dk_mask_of(bool value)
+{
+    return value;
+}
+
+DK_INLINE dk_mask dk_not(dk_mask mask)
+{
+    return !mask;
+}
+
+/* True in any of the lanes that run in step: on the GPU, the whole warp must ask together. */
+DK_INLINE bool dk_any(dk_mask mask)
+{
+#ifdef __CUDACC__
+    return __any_sync(0xffffffffU, mask);
+#else
+    return mask;
+#endif
+}
+
+DK_INLINE dk_bits dk_to_bits(real a)
+{
+    dk_bits bits;
+    memcpy(&bits, &a, sizeof bits);
+    return bits;
+}
+
+DK_INLINE real dk_from_bits(dk_bits bits)
+{
+    real a;
+    memcpy(&a, &bits, sizeof a);
+    return a;
+}
+
+#endif

@@ -1,0 +1,208 @@
+#include "lattice/element.h"
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "device/maths.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FRINGE_INTEGRALS = 10, MAX_EXPONENT = 64 };
+
+dk_element dk_element_default(dk_element_kind kind, const char *name, double length)
+{
+    return (dk_element){.name = name,
+                        .kind = kind,
+                        .length = length,
+                        .field_scale = 1,
+                        .steps = kind == DK_MAGNET ? 10 : 0,
+                        .cavity = {.on = kind == DK_CAVITY, .slips = kind == DK_CAVITY}};
+}
+
+dk_element dk_element_sector_bend(const char *name, double length, double angle)
+{
+    dk_element bend = dk_element_default(DK_MAGNET, name, length);
+    bend.angle = angle;
+    return bend;
+}
+
+dk_element dk_element_rectangular_bend(const char *name, double length, double angle)
+{
+    dk_element bend = dk_element_sector_bend(name, length, angle);
+    bend.faces[0].angle = bend.faces[1].angle = angle / 2;
+    return bend;
+}
+
+dk_aperture dk_aperture_default(void)
+{
+    return (dk_aperture){.min = {-INFINITY, -INFINITY}, .max = {INFINITY, INFINITY}, .exponent = 2};
+}
+
+void dk_frames_misalign(double dx, double dy, double roll, dk_frame *entrance, dk_frame *exit)
+{
+    const dk_angle turn = dk_sincos(roll);
+    *entrance = (dk_frame){.shift = {[DK_X] = -dx, [DK_Y] = -dy}};
+    *exit = (dk_frame){.shift = {[DK_X] = dx, [DK_Y] = dy}};
+    for (int i = 0; i < DK_COORDINATES; i++)
+        entrance->matrix[i][i] = exit->matrix[i][i] = i < DK_ZETA ? turn.cos : 1;
+    for (int i = DK_X; i <= DK_PX; i++) {
+        entrance->matrix[i][i + 2] = exit->matrix[i + 2][i] = turn.sin;
+        entrance->matrix[i + 2][i] = exit->matrix[i][i + 2] = -turn.sin;
+    }
+}
+
+double dk_element_normal(const dk_element *element, int order)
+{
+    return element->normal && order <= element->order ? element->normal[order] : 0;
+}
+
+double dk_element_skew(const dk_element *element, int order)
+{
+    return element->skew && order <= element->order ? element->skew[order] : 0;
+}
+
+static dk_status check_range(const char *what, int value, int low, int high)
+{
+    if (value < low || value > high)
+        return DK_FAIL(DK_BAD_INPUT, "the %s is %d; it must be from %d to %d", what, value, low,
+                       high);
+    return DK_OK;
+}
+
+static dk_status check_finite(const char *what, const double *values, int count)
+{
+    for (int i = 0; values && i < count; i++) {
+        if (isfinite(values[i]))
+            continue;
+        const char *value = isnan(values[i]) ? "NaN" : "infinite";
+        if (count == 1)
+            return DK_FAIL(DK_BAD_INPUT, "the %s is %s; give it a finite value", what, value);
+        return DK_FAIL(DK_BAD_INPUT, "the %s [%d] is %s; give it a finite value", what, i, value);
+    }
+    return DK_OK;
+}
+
+static dk_status check_choices(const dk_element *e)
+{
+    DK_TRY(check_range("kind", (int)e->kind, DK_MARKER, DK_MATRIX));
+    DK_TRY(check_range("drift model", (int)e->drift, DK_DRIFT_EXPANDED, DK_DRIFT_SKIPPED));
+    DK_TRY(check_range("magnet model", (int)e->model, DK_MAGNET_DRIFT_KICK, DK_MAGNET_LINEAR));
+    DK_TRY(check_range("radiation", (int)e->radiation, DK_RADIATION_OFF, DK_RADIATION_QUANTUM));
+    DK_TRY(check_range("multipole order", e->order, 0, DK_MAX_ORDER));
+    return check_range("number of steps", e->steps, e->kind == DK_MAGNET, DK_MAX_STEPS);
+}
+
+static dk_status check_numbers(const dk_element *e)
+{
+    const struct {
+        const char *what;
+        const double *values;
+        int count;
+    } fields[] = {{"length", &e->length, 1},
+                  {"normal strength", e->normal, e->order + 1},
+                  {"skew strength", e->skew, e->order + 1},
+                  {"bending angle", &e->angle, 1},
+                  {"vertical angle", &e->vertical_angle, 1},
+                  {"kick", e->kick, 2},
+                  {"field scale", &e->field_scale, 1},
+                  {"dipole error", &e->dipole_error, 1},
+                  {"gap", &e->gap, 1},
+                  {"quadrupole fringe integral", e->quad_fringe_integrals, FRINGE_INTEGRALS},
+                  {"solenoid strength", &e->solenoid, 1},
+                  {"voltage", &e->cavity.voltage, 1},
+                  {"frequency", &e->cavity.frequency, 1},
+                  {"time lag", &e->cavity.time_lag, 1},
+                  {"phase lag", &e->cavity.phase_lag, 1},
+                  {"matrix entry", e->matrix, 36}};
+    for (size_t i = 0; i < DK_COUNT_OF(fields); i++)
+        DK_TRY(check_finite(fields[i].what, fields[i].values, fields[i].count));
+    return DK_OK;
+}
+
+static dk_status check_end(const dk_element *e, const dk_face *face, const dk_frame *frame)
+{
+    DK_TRY(check_finite("face angle", &face->angle, 1));
+    DK_TRY(check_finite("fringe integral", &face->fringe_integral, 1));
+    DK_TRY(check_finite("face curvature", &face->curvature, 1));
+    DK_TRY(check_range("edge model", (int)face->edge, DK_EDGE_BROWN, DK_EDGE_TRACKCPP));
+    DK_TRY(check_range("quadrupole fringe", (int)face->quad_fringe, DK_QUAD_FRINGE_OFF,
+                       DK_QUAD_FRINGE_SOFT));
+    if (face->quad_fringe == DK_QUAD_FRINGE_SOFT && !e->quad_fringe_integrals)
+        return DK_FAIL(DK_BAD_INPUT, "a soft quadrupole fringe needs its integrals");
+    if (!frame)
+        return DK_OK;
+    for (int row = 0; row < DK_COORDINATES; row++)
+        DK_TRY(check_finite("rotation entry", frame->matrix[row], DK_COORDINATES));
+    return check_finite("shift", frame->shift, DK_COORDINATES);
+}
+
+static dk_status check_aperture(const dk_aperture *aperture)
+{
+    const bool oval = aperture->half_axis[0] != 0 || aperture->half_axis[1] != 0;
+    for (int i = 0; i < 2; i++) {
+        if (isnan(aperture->min[i]) || isnan(aperture->max[i]))
+            return DK_FAIL(DK_BAD_INPUT, "an aperture limit is NaN; use infinity for no limit");
+        if (oval && !(aperture->half_axis[i] > 0))
+            return DK_FAIL(DK_BAD_INPUT, "an aperture's half axis is %g; both must be positive",
+                           aperture->half_axis[i]);
+    }
+    DK_TRY(check_finite("aperture's center", aperture->center, 2));
+    return oval ? check_range("aperture's exponent", aperture->exponent, 1, MAX_EXPONENT) : DK_OK;
+}
+
+dk_status dk_element_check(const dk_element *element)
+{
+    DK_TRY(check_choices(element));
+    DK_TRY(check_numbers(element));
+    DK_TRY(check_end(element, &element->faces[0], element->entrance));
+    DK_TRY(check_end(element, &element->faces[1], element->exit));
+    if (element->aperture)
+        DK_TRY(check_aperture(element->aperture));
+    if (element->field_scale <= 0)
+        return DK_FAIL(DK_BAD_INPUT, "the field scale is %g; it must be positive",
+                       element->field_scale);
+    if (element->kind == DK_MATRIX && !element->matrix)
+        return DK_FAIL(DK_BAD_INPUT, "a matrix element needs its matrix");
+    if (element->kind == DK_MAGNET && element->length == 0 &&
+        (element->angle != 0 || element->kick[0] != 0 || element->kick[1] != 0))
+        return DK_FAIL(DK_BAD_INPUT, "a thick magnet of zero length cannot bend or kick; give it a "
+                                     "length, or make it a thin multipole or a corrector");
+    return DK_OK;
+}
+
+/* Copy `size` bytes to *cursor and advance it. NULL stays NULL. */
+static const void *keep(char **cursor, const void *source, size_t size)
+{
+    if (!source)
+        return NULL;
+    *cursor += size;
+    return memcpy(*cursor - size, source, size);
+}
+
+dk_element *dk_element_copy(const dk_element *element)
+{
+    const dk_element *e = element;
+    const char *name = e->name ? e->name : "";
+    const size_t strengths = (size_t)(e->order + 1) * sizeof(double);
+    const size_t integrals = FRINGE_INTEGRALS * sizeof(double), matrix = 36 * sizeof(double);
+    const size_t size = sizeof *e + strlen(name) + 1 + (e->normal ? strengths : 0) +
+                        (e->skew ? strengths : 0) + (e->quad_fringe_integrals ? integrals : 0) +
+                        (e->matrix ? matrix : 0) + (e->entrance ? sizeof(dk_frame) : 0) +
+                        (e->exit ? sizeof(dk_frame) : 0) + (e->aperture ? sizeof(dk_aperture) : 0);
+    dk_element *copy = malloc(size);
+    if (!copy)
+        return NULL;
+    char *cursor = (char *)(copy + 1);
+    *copy = *e;
+    copy->normal = keep(&cursor, e->normal, strengths);
+    copy->skew = keep(&cursor, e->skew, strengths);
+    copy->quad_fringe_integrals = keep(&cursor, e->quad_fringe_integrals, integrals);
+    copy->matrix = keep(&cursor, e->matrix, matrix);
+    copy->entrance = keep(&cursor, e->entrance, sizeof(dk_frame));
+    copy->exit = keep(&cursor, e->exit, sizeof(dk_frame));
+    copy->aperture = keep(&cursor, e->aperture, sizeof(dk_aperture));
+    copy->name = keep(&cursor, name, strlen(name) + 1);
+    return copy;
+}

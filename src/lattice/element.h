@@ -1,0 +1,17 @@
+/* Checking and copying of elements. */
+#ifndef DK_LATTICE_ELEMENT_H
+#define DK_LATTICE_ELEMENT_H
+
+#include <driftkick/element.h>
+
+/* Refuse what cannot be tracked. The message names the attribute, not the element. */
+dk_status dk_element_check(const dk_element *element);
+
+/* One block, for free(), that holds the element and all that it points to; NULL without memory. */
+dk_element *dk_element_copy(const dk_element *element);
+
+/* normal[order] or skew[order], which is 0 past the element's order or where there is no array. */
+double dk_element_normal(const dk_element *element, int order);
+double dk_element_skew(const dk_element *element, int order);
+
+#endif
