@@ -11,18 +11,36 @@ include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 
-# Everything but the kernels. Tests link the static library to reach its insides.
-add_library(driftkick_objects OBJECT)
-target_include_directories(driftkick_objects PUBLIC include src)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/shells/cpu.c$|/device/gpu_[a-z]*.c$")
+add_library(driftkick_objects OBJECT ${sources})
 target_compile_definitions(driftkick_objects PRIVATE DK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(driftkick_objects PUBLIC driftkick_libraries)
-add_library(driftkick_static STATIC)
-target_link_libraries(driftkick_static PUBLIC driftkick_objects)
+set(objects $<TARGET_OBJECTS:driftkick_objects>)
+include(cmake/kernels.cmake)
 
-file(GLOB sources CONFIGURE_DEPENDS src/base/*.c src/io/*.c src/lattice/*.c src/lattice/formats/*.c)
-target_sources(driftkick_objects PRIVATE ${sources})
+add_library(driftkick SHARED ${objects})
+add_library(driftkick::driftkick ALIAS driftkick)
+set_target_properties(driftkick PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 LINKER_LANGUAGE C)
+target_include_directories(driftkick INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(driftkick PRIVATE driftkick_libraries)
+target_link_options(driftkick PRIVATE LINKER:--exclude-libs,ALL)
+
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
+add_executable(driftkick_command ${command_sources})
+set_target_properties(driftkick_command PROPERTIES OUTPUT_NAME driftkick)
+target_link_libraries(driftkick_command PRIVATE driftkick PkgConfig::JSON m)
+
+include(cmake/install.cmake)
 
 if(DK_TESTS)
+  # Tests link this one, to reach the library's insides.
+  add_library(driftkick_static STATIC ${objects})
+  set_target_properties(driftkick_static PROPERTIES LINKER_LANGUAGE C)
+  target_link_libraries(driftkick_static PUBLIC driftkick_libraries)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
 endif()

@@ -31,7 +31,12 @@ typedef enum {
     DK_MAGNET_LINEAR      /* the exact matrix of the curvature and the gradient alone */
 } dk_magnet_model;
 
-typedef enum { DK_RADIATION_OFF, DK_RADIATION_MEAN, DK_RADIATION_QUANTUM } dk_radiation;
+typedef enum {
+    DK_RADIATION_OFF,
+    DK_RADIATION_MEAN,
+    DK_RADIATION_QUANTUM,
+    DK_RADIATION_AS_STORED /* for a tracker alone */
+} dk_radiation;
 
 /* A pole face kicks px by x h fx and py by -y h fy. With u = 1 / (1 + delta), the face angle e
  * and psi = h gap fringe_integral (1 + sin^2 e) / cos e: */
@@ -103,6 +108,7 @@ typedef struct {
     dk_magnet_model model;
     int steps; /* of the integrator; a matrix with steps > 0 is spread over a drift in as many */
     dk_radiation radiation;
+    bool radiation_exempt;               /* stays off when a tracker switches radiation on */
     double gap;                          /* full pole gap [m] */
     dk_face faces[2];                    /* entrance, exit */
     const double *quad_fringe_integrals; /* 10: I0 to I3 and Lambda2 inside, then outside */

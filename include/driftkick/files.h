@@ -14,12 +14,20 @@ typedef enum {
 
 typedef struct dk_reader dk_reader;
 
-/* Open a CSV or TFS file, gzipped or not, and read its header. The reference is copied.
+typedef struct {
+    dk_reference reference; /* for MAD-X's coordinates */
+    int threads;            /* that parse text; 0 for one a core */
+} dk_reader_def;
+
+/* Open a CSV or TFS file, gzipped or not, or a beam in HDF5 as dk_writer stores it.
  * On DK_OK the caller owns *out and frees it with dk_reader_destroy; otherwise it is NULL. */
-DK_API dk_status dk_reader_open(const char *path, const dk_reference *reference, dk_reader **out);
+DK_API dk_status dk_reader_open(const char *path, const dk_reader_def *def, dk_reader **out);
 DK_API void dk_reader_destroy(dk_reader **reader);
 
 DK_API dk_convention dk_reader_convention(const dk_reader *reader);
+
+/* The names of the columns that are not used, between commas; "" if all are. */
+DK_API const char *dk_reader_ignored(const dk_reader *reader);
 
 /* Point *out at the next rows, which stay valid until the next call; out->count is 0 at the end.
  * id, and the arrays of a loss, are NULL if the file lacks them. A file with no row is an error. */
@@ -36,9 +44,10 @@ typedef enum {
 
 typedef struct {
     dk_content content;
-    dk_convention convention; /* of text columns */
+    dk_convention convention; /* of particles in text */
     dk_reference reference;
     double turn_length; /* [m], which gives a place its time */
+    int threads;        /* that format text; 0 for one a core */
 } dk_writer_def;
 
 typedef struct dk_writer dk_writer;

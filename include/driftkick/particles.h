@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define DK_MAX_ID ((1LL << 48) - 1)
+
 typedef enum {
     DK_ALIVE,
     DK_LOST_APERTURE,

@@ -19,7 +19,7 @@ typedef struct {
 /* Set mass and charge from a name: electron, positron, proton, antiproton, muon or antimuon. */
 DK_API dk_status dk_reference_set_particle(dk_reference *reference, const char *name);
 
-/* v0 / c, which is 1 at light_speed. */
+/* v0 / c, which is 1 at light_speed, or if the energy is unknown. */
 DK_API double dk_reference_beta(const dk_reference *reference);
 
 #endif

@@ -13,6 +13,14 @@ void dk_format_text(char *text, size_t size, const char *format, va_list argumen
             *c = '?';
 }
 
+void dk_format(char *text, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    dk_format_text(text, size, format, arguments);
+    va_end(arguments);
+}
+
 static void write_message(const char *format, va_list arguments, const char *cause)
 {
     char text[sizeof message];

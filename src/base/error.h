@@ -15,6 +15,9 @@ extern "C" {
 void dk_format_text(char *text, size_t size, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
 
+void dk_format(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
 /* Replace the message. */
 void dk_error_set(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
@@ -26,8 +29,8 @@ void dk_error_prefix(const char *format, ...) __attribute__((format(printf, 1, 2
 #endif
 
 /* Both give `status`, for use in a return statement. */
-#define DK_FAIL(status, ...) (dk_error_set(__VA_ARGS__), (status))
-#define DK_FAIL_AT(status, ...) (dk_error_prefix(__VA_ARGS__), (status))
+#define DK_FAIL(status, ...) (dk_error_set(__VA_ARGS__), (dk_status)(status))
+#define DK_FAIL_AT(status, ...) (dk_error_prefix(__VA_ARGS__), (dk_status)(status))
 
 #define DK_OUT_OF_MEMORY() DK_FAIL(DK_NO_MEMORY, "out of memory")
 

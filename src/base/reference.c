@@ -29,7 +29,7 @@ dk_status dk_reference_set_particle(dk_reference *reference, const char *name)
 
 double dk_reference_beta(const dk_reference *reference)
 {
-    if (reference->light_speed)
+    if (reference->light_speed || reference->energy == 0)
         return 1;
     const double energy = reference->energy, mass = reference->mass;
     return sqrt((energy - mass) * (energy + mass)) / energy;

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -14,17 +15,24 @@
 #endif
 
 /* DK_HEAVY marks a long loop, which on the CPU is better off with the registers to itself.
- * DK_RARE marks code that is kept out of the hot path on every target. */
+ * DK_RARE marks code that is kept out of the hot path on every target.
+ * DK_STRIDE is the number of lanes that run in step: a vector, or a warp. */
 #ifdef __CUDACC__
 #define DK_INLINE static __device__ __forceinline__
 #define DK_HEAVY DK_INLINE
 #define DK_RARE static __device__ __noinline__
 #define DK_UNROLL _Pragma("unroll")
+#define DK_UNROLL_BY_3 _Pragma("unroll 3")
+#define DK_KEEP_LOOP _Pragma("unroll 1")
+#define DK_STRIDE 32
 #else
 #define DK_INLINE static inline __attribute__((always_inline))
 #define DK_HEAVY static __attribute__((noinline, unused))
 #define DK_RARE DK_HEAVY
 #define DK_UNROLL _Pragma("GCC unroll 16")
+#define DK_UNROLL_BY_3 _Pragma("GCC unroll 3")
+#define DK_KEEP_LOOP _Pragma("GCC unroll 1")
+#define DK_STRIDE DK_LANES
 #endif
 
 #define DK_EACH_LANE(lane) for (int lane = 0; (lane) < DK_LANES; (lane)++)
@@ -34,5 +42,23 @@
 #else
 #include "device/lanes_vector.h"
 #endif
+
+/* Start bringing bytes into the first cache. A CPU does that by itself; a lone warp would wait
+ * hundreds of cycles for each line. Its lanes each copy a word a sector to a place that none reads,
+ * which, unlike a load, leaves no register to wait for. */
+DK_INLINE void dk_prefetch(const void *bytes, size_t size)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    __shared__ uint32_t sink[DK_STRIDE];
+    const unsigned lane = threadIdx.x % DK_STRIDE;
+    DK_KEEP_LOOP
+    for (unsigned at = 32 * lane; at < (unsigned)size; at += 32 * DK_STRIDE)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
+                         (unsigned)__cvta_generic_to_shared(&sink[lane])),
+                     "l"(__cvta_generic_to_global((const char *)bytes + at)));
+#else
+    (void)bytes, (void)size;
+#endif
+}
 
 #endif

@@ -1,0 +1,69 @@
+#include "summary.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static const char *const radiation_names[] = {"off", "mean", "quantum"};
+static const char *const coordinate_names[] = {"x", "px", "y", "py", "zeta", "delta"};
+
+void print_summary(const track_summary *s)
+{
+    const dk_reference reference = dk_lattice_get_def(s->lattice).reference;
+    const size_t alive = (size_t)s->moments.count;
+    (void)fprintf(stderr, "%s: %zu elements, %.3f m", s->path, dk_lattice_count(s->lattice),
+                  dk_lattice_length(s->lattice));
+    if (reference.energy > 0)
+        (void)fprintf(stderr, ", %g GeV", reference.energy / 1e9);
+    (void)fprintf(stderr, "; RF %s, radiation %s, apertures %s\n", s->info.rf ? "on" : "off",
+                  radiation_names[s->info.radiation], s->info.apertures ? "on" : "off");
+    (void)fprintf(stderr, "%zu particle%s, %d turn%s in %.3g s on %s: %zu alive, %zu lost\n",
+                  s->particles, s->particles == 1 ? "" : "s", s->turns, s->turns == 1 ? "" : "s",
+                  s->seconds, s->device, alive, s->particles - alive);
+    if (alive < 2)
+        return;
+    (void)fputs("rms", stderr);
+    for (int c = 0; c < DK_COORDINATES; c++)
+        (void)fprintf(stderr, "  %s %.3e", coordinate_names[c], sqrt(s->moments.covariance[c][c]));
+    (void)fputc('\n', stderr);
+}
+
+/* JSON has no NaN, so that is null. */
+static void add_number(json_object *object, const char *key, double value)
+{
+    json_object_object_add(object, key, isfinite(value) ? json_object_new_double(value) : NULL);
+}
+
+static void add_count(json_object *object, const char *key, size_t count)
+{
+    json_object_object_add(object, key, json_object_new_uint64(count));
+}
+
+void print_summary_json(const track_summary *s)
+{
+    json_object *root = json_object_new_object();
+    json_object *mean = json_object_new_object(), *sigma = json_object_new_object();
+    const double energy = dk_lattice_get_def(s->lattice).reference.energy;
+    json_object_object_add(root, "lattice", json_object_new_string(s->path));
+    add_count(root, "elements", dk_lattice_count(s->lattice));
+    add_number(root, "length", dk_lattice_length(s->lattice));
+    add_number(root, "energy", energy > 0 ? energy : (double)NAN);
+    json_object_object_add(root, "rf", json_object_new_boolean(s->info.rf));
+    json_object_object_add(root, "radiation",
+                           json_object_new_string(radiation_names[s->info.radiation]));
+    json_object_object_add(root, "apertures", json_object_new_boolean(s->info.apertures));
+    json_object_object_add(root, "device", json_object_new_string(s->device));
+    add_count(root, "threads", (size_t)s->threads);
+    add_count(root, "ranks", 1);
+    add_count(root, "turns", (size_t)s->turns);
+    add_count(root, "particles", s->particles);
+    add_count(root, "alive", (size_t)s->moments.count);
+    add_count(root, "lost", s->particles - (size_t)s->moments.count);
+    add_number(root, "seconds", s->seconds);
+    for (int c = 0; c < DK_COORDINATES; c++) {
+        add_number(mean, coordinate_names[c], s->moments.mean[c]);
+        add_number(sigma, coordinate_names[c], sqrt(s->moments.covariance[c][c]));
+    }
+    json_object_object_add(root, "mean", mean);
+    json_object_object_add(root, "sigma", sigma);
+    print_json(root);
+}

@@ -1,0 +1,56 @@
+/* Particles on a device. They stay there between calls; every copy to the host is explicit. */
+#ifndef DRIFTKICK_BEAM_H
+#define DRIFTKICK_BEAM_H
+
+#include <driftkick/device.h>
+#include <driftkick/files.h>
+
+#define DK_MAX_PARTICLES 4000000000ULL
+
+typedef struct dk_beam dk_beam;
+
+/* A Gaussian bunch with no correlations. Particle i depends on the seed and on i alone. */
+typedef struct {
+    size_t count;
+    double mean[DK_COORDINATES], sigma[DK_COORDINATES];
+    uint64_t seed;
+} dk_bunch_def;
+
+/* Ids count from 0. On DK_OK the caller owns *out and frees it with dk_beam_destroy; otherwise it
+ * is NULL. dk_beam_create puts every particle on the reference orbit. */
+DK_API dk_status dk_beam_create(dk_context *context, size_t count, dk_beam **out);
+DK_API dk_status dk_beam_create_bunch(dk_context *context, const dk_bunch_def *def, dk_beam **out);
+
+/* From all that is left in a file, with its ids, losses and turn where it has them. */
+DK_API dk_status dk_beam_read(dk_context *context, dk_reader *reader, dk_beam **out);
+
+DK_API void dk_beam_destroy(dk_beam **beam);
+
+DK_API size_t dk_beam_count(const dk_beam *beam);
+
+/* How many times the beam has passed the lattice's end. RF slip and random numbers follow it. */
+DK_API int32_t dk_beam_turn(const dk_beam *beam);
+DK_API dk_status dk_beam_set_turn(dk_beam *beam, int32_t turn);
+
+/* The device that holds it now, such as "cpu:avx2" or "cuda:0". */
+DK_API const char *dk_beam_device(const dk_beam *beam);
+
+/* Copy particles from host arrays to places first, first + 1, ... The coordinates are required.
+ * Without ids, those stay as they were; without losses, the particles are alive. */
+DK_API dk_status dk_beam_set(dk_beam *beam, size_t first, const dk_particles *particles);
+
+/* Copy particles->count particles, from `first` on, to those host arrays that are not NULL. */
+DK_API dk_status dk_beam_get(dk_beam *beam, size_t first, const dk_particles *particles);
+
+/* The beam's own arrays, in the memory of dk_beam_device, to read or change in place.
+ * id is NULL while ids count from 0. Valid until the beam is next tracked, set or destroyed. */
+DK_API dk_status dk_beam_view(dk_beam *beam, dk_particles *view);
+
+/* Summed on the beam's device. */
+DK_API dk_status dk_beam_moments(dk_beam *beam, dk_moments *moments);
+
+/* Add particles first to first + count - 1 to a writer of DK_CONTENT_BEAM. */
+DK_API dk_status dk_beam_write(dk_beam *beam, size_t first, size_t count, dk_writer *writer,
+                               const dk_place *place);
+
+#endif

@@ -1,0 +1,11 @@
+/* The whole C interface. docs/c-api.md is its guide. */
+#ifndef DRIFTKICK_DRIFTKICK_H
+#define DRIFTKICK_DRIFTKICK_H
+
+#include <driftkick/beam.h>
+#include <driftkick/device.h>
+#include <driftkick/files.h>
+#include <driftkick/lattice.h>
+#include <driftkick/track.h>
+
+#endif

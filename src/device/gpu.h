@@ -1,0 +1,32 @@
+/* The GPU's runtime: gpu_cuda.c, or gpu_none.c in a build without CUDA. */
+#ifndef DK_DEVICE_GPU_H
+#define DK_DEVICE_GPU_H
+
+#include <driftkick/device.h>
+
+typedef struct {
+    int multiprocessors;
+    double clock;    /* [Hz] */
+    double fma_rate; /* the ceiling in double precision [1/s] */
+} dk_gpu_speed;
+
+/* An error that says why, if there is none. */
+dk_status dk_gpu_count(int *count);
+
+/* All but the name. */
+dk_status dk_gpu_describe(int index, dk_device *device);
+
+/* Wake the GPU, which takes a good part of a second. */
+dk_status dk_gpu_start(int index, dk_gpu_speed *speed);
+
+/* Make it the calling thread's GPU, for the functions below and for launches. */
+dk_status dk_gpu_select(int index);
+
+dk_status dk_gpu_allocate(size_t size, void **data);
+void dk_gpu_free(void *data);
+
+/* In either direction. */
+dk_status dk_gpu_copy(void *to, const void *from, size_t size);
+dk_status dk_gpu_fill(void *data, int byte, size_t size);
+
+#endif

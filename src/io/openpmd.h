@@ -1,0 +1,26 @@
+/* The layout of particles in an openPMD 1.1 file: an iteration a turn, with one species. */
+#ifndef DK_IO_OPENPMD_H
+#define DK_IO_OPENPMD_H
+
+#include "io/hdf5_file.h"
+#include "io/writer.h"
+
+/* A species has the arrays of io/particles.h, and these. */
+enum { DK_PZ = DK_ARRAYS, DK_ELEMENT, DK_PLACE_S, DK_COMPONENTS };
+
+/* Below the species' group. */
+const char *dk_openpmd_path(int component);
+hid_t dk_openpmd_type(int component);
+bool dk_openpmd_has(dk_content content, int component);
+
+void dk_openpmd_describe_file(dk_hdf5 *h, const dk_writer_def *def);
+
+/* The iteration of a place's turn, with empty columns for the components that the content has. */
+hid_t dk_openpmd_start_species(dk_hdf5 *h, const dk_writer_def *def, const dk_place *place,
+                               hsize_t chunk, hid_t columns[DK_COMPONENTS]);
+
+/* Add the records that are the same for all `count` particles. */
+void dk_openpmd_end_species(dk_hdf5 *h, const dk_writer_def *def, hid_t species, double s,
+                            uint64_t count);
+
+#endif

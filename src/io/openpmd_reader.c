@@ -1,0 +1,101 @@
+/* Reads back a beam that openpmd_writer.c has stored, bit for bit. */
+#include "base/error.h"
+#include "base/number.h"
+#include "io/openpmd.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    dk_hdf5 h;
+    hid_t columns[DK_ARRAYS];
+    hsize_t count;
+} stored_beam;
+
+static dk_status check_version(dk_hdf5 *h)
+{
+    double version = 0;
+    const hid_t attribute = H5Aopen(h->file, "driftkickFormat", H5P_DEFAULT);
+    const hid_t space = H5Aget_space(attribute);
+    const bool ours = H5Sget_simple_extent_npoints(space) == 1 &&
+                      H5Aread(attribute, H5T_NATIVE_DOUBLE, &version) >= 0;
+    dk_hdf5_close(h, space);
+    dk_hdf5_close(h, attribute);
+    if (!ours)
+        return DK_FAIL(DK_BAD_INPUT, "Driftkick did not write this HDF5 file; give other codes' "
+                                     "particles as CSV or TFS");
+    return dk_check_format_version(version);
+}
+
+static dk_status open_beam(dk_reader *reader, stored_beam *beam)
+{
+    dk_hdf5 *h = &beam->h;
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    dk_hdf5_check(h, H5Pset_file_locking(access, false, true));
+    h->file = H5Fopen(reader->path, H5F_ACC_RDONLY, access);
+    dk_hdf5_close(h, access);
+    if (h->file < 0)
+        return DK_FAIL(DK_BAD_INPUT, "the HDF5 file is truncated, damaged or gzipped");
+    DK_TRY(check_version(h));
+    char iteration[32] = "", path[96];
+    int64_t turn = 0;
+    dk_hdf5_check(h, H5Lget_name_by_idx(h->file, "data", H5_INDEX_NAME, H5_ITER_INC, 0, iteration,
+                                        sizeof iteration, H5P_DEFAULT));
+    h->failed = h->failed || !dk_parse_integer(iteration, &turn) || turn < 0 || turn > INT32_MAX;
+    for (int i = 0; i < DK_ARRAYS && !h->failed; i++) {
+        dk_format(path, sizeof path, "data/%s/particles/beam/%s", iteration, dk_openpmd_path(i));
+        beam->columns[i] = dk_hdf5_check(h, H5Dopen2(h->file, path, H5P_DEFAULT));
+        const hid_t space = H5Dget_space(beam->columns[i]);
+        const hssize_t count = H5Sget_simple_extent_npoints(space);
+        h->failed =
+            H5Sget_simple_extent_ndims(space) != 1 || (i > 0 && (hsize_t)count != beam->count);
+        beam->count = (hsize_t)count;
+        dk_hdf5_close(h, space);
+    }
+    if (h->failed)
+        return DK_FAIL(DK_BAD_INPUT, "the file holds no final beam; turn-by-turn records and "
+                                     "moments cannot be tracked");
+    reader->turn = (int32_t)turn;
+    reader->has_ids = reader->has_losses = true;
+    return DK_OK;
+}
+
+static dk_status next_rows(dk_reader *reader, dk_particles *rows)
+{
+    stored_beam *beam = reader->format;
+    void *arrays[DK_ARRAYS];
+    dk_particles_arrays(rows, arrays);
+    if (rows->count > beam->count - reader->rows_read)
+        rows->count = beam->count - reader->rows_read;
+    dk_hdf5_enter();
+    for (int i = 0; i < DK_ARRAYS && rows->count > 0; i++)
+        dk_hdf5_read(&beam->h, beam->columns[i], dk_openpmd_type(i), reader->rows_read, rows->count,
+                     arrays[i]);
+    dk_hdf5_leave();
+    const dk_status status = beam->h.failed ? DK_FAIL(DK_BAD_INPUT, "the HDF5 file is damaged")
+                                            : dk_particles_check(rows, reader->rows_read);
+    return status == DK_OK ? DK_OK : DK_FAIL_AT(status, "%s", reader->path);
+}
+
+static void close_beam(void *format)
+{
+    stored_beam *beam = format;
+    dk_hdf5_enter();
+    for (int i = 0; i < DK_ARRAYS; i++)
+        dk_hdf5_close(&beam->h, beam->columns[i]);
+    dk_hdf5_close(&beam->h, beam->h.file);
+    dk_hdf5_leave();
+    free(beam);
+}
+
+dk_status dk_openpmd_reader_open(dk_reader *reader)
+{
+    reader->format = calloc(1, sizeof(stored_beam));
+    if (!reader->format)
+        return DK_OUT_OF_MEMORY();
+    reader->next = next_rows;
+    reader->close = close_beam;
+    dk_hdf5_enter();
+    const dk_status status = open_beam(reader, reader->format);
+    dk_hdf5_leave();
+    return status == DK_OK ? DK_OK : DK_FAIL_AT(status, "%s", reader->path);
+}

@@ -1,0 +1,48 @@
+#include "track/kernels.h"
+
+typedef struct {
+    const dk_kernels *narrow, *wide;
+} builds;
+
+extern const dk_kernels dk_baseline_narrow, dk_baseline_wide, dk_avx2_narrow, dk_avx2_wide,
+    dk_avx512_narrow, dk_avx512_wide, dk_cuda_narrow, dk_cuda_wide;
+
+static builds builds_of(const dk_context *context, dk_side side)
+{
+    static const builds table[DK_ISAS + 1] = {
+        [DK_BASELINE] = {&dk_baseline_narrow, &dk_baseline_wide},
+#ifdef __x86_64__
+        [DK_AVX2] = {&dk_avx2_narrow, &dk_avx2_wide},
+        [DK_AVX512] = {&dk_avx512_narrow, &dk_avx512_wide},
+#endif
+#ifdef DK_WITH_CUDA
+        [DK_ISAS] = {&dk_cuda_narrow, &dk_cuda_wide},
+#endif
+    };
+    return table[side == DK_GPU ? DK_ISAS : context->isa];
+}
+
+/* Threads, or the warp schedulers of a GPU. */
+static size_t workers_of(const dk_context *context, dk_side side)
+{
+    return (size_t)(side == DK_GPU ? 4 * context->gpu.multiprocessors : context->threads);
+}
+
+static size_t bundles_a_worker(const dk_kernels *kernels, size_t workers, size_t particles)
+{
+    const size_t at_once = workers * (size_t)kernels->bundle;
+    return (particles + at_once - 1) / at_once;
+}
+
+const dk_kernels *dk_kernels_for(const dk_context *context, dk_side side, size_t particles)
+{
+    const builds b = builds_of(context, side);
+    const size_t narrow = bundles_a_worker(b.narrow, workers_of(context, side), particles);
+    return narrow <= (side == DK_GPU ? 3 : 1) ? b.narrow : b.wide;
+}
+
+size_t dk_kernels_capacity(const dk_context *context, dk_side side)
+{
+    const size_t bundle = (size_t)builds_of(context, side).wide->bundle;
+    return workers_of(context, side) * bundle * (side == DK_GPU ? 4 : 1);
+}

@@ -1,0 +1,15 @@
+/* The builds of the kernels, and the choice between them. */
+#ifndef DK_TRACK_KERNELS_H
+#define DK_TRACK_KERNELS_H
+
+#include "device/context.h"
+#include "track/launch.h"
+
+/* The faster build for this many particles. A narrow one has the least delay, and a wide one the
+ * most throughput. */
+const dk_kernels *dk_kernels_for(const dk_context *context, dk_side side, size_t particles);
+
+/* The fewest particles that keep the whole side busy. */
+size_t dk_kernels_capacity(const dk_context *context, dk_side side);
+
+#endif

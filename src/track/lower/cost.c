@@ -1,0 +1,76 @@
+#include "track/lower/cost.h"
+
+#include <stdbool.h>
+
+enum { DRIFT = 8, DIVISION = 8, SINCOS = 36, FAR_OUT = 14 };
+
+static double body_cost(int steps, int order, bool skew, int dipole)
+{
+    const int dipoles = (dipole & DK_BENDS    ? 3
+                         : dipole & DK_STEERS ? 1
+                                              : 0) +
+                        !!(dipole & DK_STEERS);
+    return 3.0 * steps * (4 * order - (skew ? 0 : 2) + dipoles + 4) + 8;
+}
+
+static double field_body_cost(const dk_op *op)
+{
+    const dk_field_body_op *body = DK_CONSTANTS(dk_field_body_op, op);
+    const int stage = 4 * body->order + 6 + (op->code == DK_OP_CURVED_BODY ? 36 : DRIFT) +
+                      (body->loss != 0 ? 27 + DIVISION : 0);
+    return op->argument * (3.0 * stage + (body->noise != 0 ? 3 * DIVISION + 20 : 0));
+}
+
+static double op_cost(const dk_op *op)
+{
+    static const int fixed[DK_OP_BODY] = {[DK_OP_END] = 2 + FAR_OUT,
+                                          [DK_OP_CLOCK] = 2,
+                                          [DK_OP_EXACT_DRIFT] = 9 + 3 * DIVISION,
+                                          [DK_OP_RECTANGLE] = 4,
+                                          [DK_OP_OVAL] = 5,
+                                          [DK_OP_FRAME] = 8,
+                                          [DK_OP_MATRIX] = 37 + DIVISION,
+                                          [DK_OP_RESCALE] = 5 + DIVISION,
+                                          [DK_OP_EDGE] = 4,
+                                          [DK_OP_FRINGED_EDGE] = 7 + SINCOS + DIVISION,
+                                          [DK_OP_QUAD_FRINGE] = 23,
+                                          [DK_OP_SOFT_FRINGE] = 68 + 2 * DIVISION,
+                                          [DK_OP_CORRECTOR] = 6 + DRIFT,
+                                          [DK_OP_SOLENOID] = 28 + SINCOS,
+                                          [DK_OP_CAVITY] = 6 + SINCOS + DIVISION,
+                                          [DK_OP_EXACT_LINEAR] = 110,
+                                          [DK_OP_CURVED_FACE] = 22};
+#define BODY(order, skew, dipole)                \
+    case DK_OP_BODY_##order##_##skew##_##dipole: \
+        return body_cost(op->argument, order, skew, dipole);
+#define LINEAR(terms, affine)             \
+    case DK_OP_LINEAR_##terms##_##affine: \
+        return 27 + 14 * ((terms)-1) + (affine) * (5 * ((terms)-1) + 1);
+    switch (op->code) {
+        DK_BODY_VARIANTS(BODY)
+        DK_LINEAR_VARIANTS(LINEAR)
+    case DK_OP_BODY:
+        return body_cost(op->argument, DK_CONSTANTS(dk_body_op, op)->order, true,
+                         DK_BENDS | DK_STEERS);
+    case DK_OP_SEXTUPOLE:
+        return 23.0 * op->argument + 20;
+    case DK_OP_CURVED_BODY:
+    case DK_OP_RADIATING_BODY:
+        return field_body_cost(op);
+    case DK_OP_THIN:
+        return 4.0 * op->argument + 6;
+    default:
+        return fixed[op->code];
+    }
+}
+
+dk_cost dk_cost_of(const dk_op *ops)
+{
+    dk_cost cost = {0};
+    for (const dk_op *op = ops;; op += op->size) {
+        cost.arithmetic += op_cost(op) + (op->drifts ? DRIFT : 0);
+        cost.ops++;
+        if (op->code == DK_OP_END)
+            return cost;
+    }
+}

@@ -1,0 +1,33 @@
+#include "track/lower/emit.h"
+
+void dk_emit_drift(dk_emitter *out, double length)
+{
+    if (!out->merge && out->drift != 0 && length != 0)
+        dk_emit_with_pairs(out, DK_OP_DRIFT, 0, NULL, 0, NULL, 0);
+    out->drift += length;
+}
+
+void dk_emit_with_pairs(dk_emitter *out, dk_opcode code, int argument, const void *constants,
+                        size_t size, const dk_complex *pairs, int count)
+{
+    const size_t pairs_size = (size_t)count * sizeof *pairs;
+    const dk_op header = {.code = (uint8_t)code,
+                          .drifts = out->drift != 0,
+                          .size = (uint16_t)(1 + (size + pairs_size) / sizeof header),
+                          .argument = argument,
+                          .drift = out->drift};
+    out->drift = 0;
+    out->failed =
+        out->failed || dk_buffer_reserve(&out->code, sizeof header + size + pairs_size) != DK_OK;
+    if (out->failed)
+        return;
+    (void)dk_buffer_append(&out->code, &header, sizeof header);
+    (void)dk_buffer_append(&out->code, constants, size);
+    (void)dk_buffer_append(&out->code, pairs, pairs_size);
+}
+
+void dk_emit_scalar(dk_emitter *out, dk_opcode code, double value)
+{
+    const dk_scalar_op scalar = {value};
+    DK_EMIT(out, code, 0, scalar);
+}

@@ -1,0 +1,124 @@
+#include "track/lower/merge.h"
+
+#include "track/lower/series.h"
+
+#include <string.h>
+
+typedef struct {
+    dk_emitter *out;
+    dk_clock_op clock; /* not yet written */
+    bool open;         /* whether `map` holds linear operations not yet written */
+    dk_series_map map;
+    int repeats; /* how many of the last operations written are one and the same aperture */
+    size_t last; /* where the last of those is [bytes] */
+} merger;
+
+/* The drift that is waiting joins the map, unless the series would then fail to converge. */
+static void close_map(merger *m)
+{
+    if (!m->open)
+        return;
+    dk_series_map longer = m->map;
+    const double drift = m->out->drift;
+    dk_series_drift(&longer, drift);
+    const bool joins = dk_series_converges(&longer);
+    m->out->drift = 0;
+    dk_series_emit(m->out, joins ? &longer : &m->map);
+    m->out->drift = joins ? 0 : drift;
+    m->open = false;
+    m->repeats = 0;
+}
+
+static bool join_map(merger *m, const dk_op *op)
+{
+    dk_series_map longer = m->open ? m->map : dk_series_identity();
+    dk_series_drift(&longer, m->out->drift);
+    dk_series_apply(&longer, op);
+    if (!dk_series_converges(&longer))
+        return false;
+    m->map = longer;
+    m->open = true;
+    m->out->drift = 0;
+    return true;
+}
+
+/* An edge is cheaper by itself than as a map, so it starts one only for the body behind it. */
+static bool merge_linear(merger *m, const dk_op *op)
+{
+    if (!dk_op_is_linear(op))
+        return false;
+    if (m->open && join_map(m, op))
+        return true;
+    close_map(m);
+    const dk_op *body = dk_op_is_body(op) ? op : op + op->size;
+    return dk_op_is_body(body) && dk_op_is_linear(body) && join_map(m, op);
+}
+
+static void copy_op(merger *m, const dk_op *op)
+{
+    dk_emit_with_pairs(m->out, op->code, op->argument, op + 1, (op->size - 1U) * sizeof *op, NULL,
+                       0);
+}
+
+/* Apertures are convex and a drift is straight: between two equal checks, a third adds nothing. */
+static void merge_aperture(merger *m, const dk_op *op)
+{
+    dk_emitter *out = m->out;
+    dk_op *last = m->repeats > 0 && !out->failed ? (dk_op *)(out->code.data + m->last) : NULL;
+    if (!last || last->code != op->code || last->argument != op->argument ||
+        memcmp((const char *)(last + 1), (const char *)(op + 1), (op->size - 1U) * sizeof *op) !=
+            0) {
+        m->repeats = 0;
+    } else if (out->drift == 0 || (m->repeats > 1 && last->drift > 0 && out->drift > 0)) {
+        last->drift += out->drift;
+        out->drift = 0;
+        return;
+    }
+    m->last = out->code.size;
+    m->repeats++;
+    copy_op(m, op);
+}
+
+static void write_clock(merger *m, dk_opcode code)
+{
+    DK_EMIT(m->out, code, 0, m->clock);
+    m->clock.length = 0;
+}
+
+/* Whether it reads zeta, or changes the speed at which the path so far was covered. */
+static bool needs_clock(const merger *m, const dk_op *op)
+{
+    const bool radiates = op->code == DK_OP_RADIATING_BODY || op->code == DK_OP_CURVED_BODY;
+    return op->code == DK_OP_CAVITY || op->code == DK_OP_MATRIX ||
+           (radiates && m->clock.slowness != 0);
+}
+
+static void merge_op(merger *m, const dk_op *op)
+{
+    dk_emit_drift(m->out, op->drift);
+    if (op->code == DK_OP_END || op->code == DK_OP_CLOCK) {
+        m->clock.length += DK_CONSTANTS(dk_clock_op, op)->length;
+        m->clock.slowness = DK_CONSTANTS(dk_clock_op, op)->slowness;
+        return;
+    }
+    if (op->code == DK_OP_DRIFT || (m->out->merge && merge_linear(m, op)))
+        return;
+    close_map(m);
+    if (m->out->merge && (op->code == DK_OP_RECTANGLE || op->code == DK_OP_OVAL)) {
+        merge_aperture(m, op);
+        return;
+    }
+    if (needs_clock(m, op))
+        write_clock(m, DK_OP_CLOCK);
+    copy_op(m, op);
+    m->repeats = 0;
+}
+
+void dk_merge_ops(dk_emitter *out, const dk_op *ops, const dk_op *end)
+{
+    merger m = {.out = out};
+    for (const dk_op *op = ops; op < end; op += op->size)
+        merge_op(&m, op);
+    close_map(&m);
+    write_clock(&m, DK_OP_END);
+}

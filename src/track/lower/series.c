@@ -1,0 +1,201 @@
+#include "track/lower/series.h"
+
+#include "device/maths.h"
+
+enum { TERMS = DK_SERIES_TERMS, COLUMNS = 3 };
+
+/* The rows that hold the position's and the slope's factors of q, t and 1, and of their products.
+ */
+static const dk_linear_row position[COLUMNS] = {DK_ROW_QQ, DK_ROW_QT, DK_ROW_Q1};
+static const dk_linear_row slope[COLUMNS] = {DK_ROW_TQ, DK_ROW_TT, DK_ROW_T1};
+static const dk_linear_row path[COLUMNS][COLUMNS] = {
+    {DK_ROW_PATH_QQ, DK_ROW_PATH_QT, DK_ROW_PATH_Q},
+    {DK_ROW_PATH_QT, DK_ROW_PATH_TT, DK_ROW_PATH_T},
+    {DK_ROW_PATH_Q, DK_ROW_PATH_T, DK_ROW_PATH_1}};
+
+static int columns_of(const dk_series_plane *plane)
+{
+    return plane->affine ? COLUMNS : COLUMNS - 1;
+}
+
+/* sum += factor a */
+static void add_scaled(dk_series *restrict sum, double factor, const dk_series *restrict a)
+{
+    for (int n = 0; n < TERMS; n++)
+        sum->c[n] += factor * a->c[n];
+}
+
+/* sum += factor a b */
+static void add_product(dk_series *restrict sum, double factor, const dk_series *a,
+                        const dk_series *b)
+{
+    DK_UNROLL
+    for (int i = 0; i < TERMS; i++) {
+        const double term = factor * a->c[i];
+        if (term == 0)
+            continue;
+        DK_UNROLL
+        for (int n = i; n < TERMS; n++)
+            sum->c[n] += term * b->c[n - i];
+    }
+}
+
+dk_series_map dk_series_identity(void)
+{
+    dk_series_map map = {0};
+    for (int i = 0; i < 2; i++)
+        map.plane[i].row[DK_ROW_QQ].c[0] = map.plane[i].row[DK_ROW_TT].c[0] = 1;
+    return map;
+}
+
+/* q += length t;  path += length t^2 / 2 */
+static void drift_plane(dk_series_plane *plane, double length)
+{
+    dk_series *row = plane->row;
+    for (int i = 0; i < columns_of(plane); i++) {
+        add_scaled(&row[position[i]], length, &row[slope[i]]);
+        for (int k = i; k < columns_of(plane); k++)
+            add_product(&row[path[i][k]], i == k ? length / 2 : length, &row[slope[i]],
+                        &row[slope[k]]);
+    }
+}
+
+void dk_series_drift(dk_series_map *map, double length)
+{
+    for (int i = 0; i < 2 && length != 0; i++)
+        drift_plane(&map->plane[i], length);
+}
+
+/* t += factor focus q */
+static void focus_plane(dk_series_plane *plane, double factor, const dk_series *focus)
+{
+    for (int i = 0; i < columns_of(plane); i++)
+        add_product(&plane->row[slope[i]], factor, focus, &plane->row[position[i]]);
+}
+
+/* The steps of maps/body.h for t' = u (h delta + force - focus q), where u delta = -v. */
+static void step_plane(dk_series_plane *plane, const dk_step *step, int steps, double h,
+                       double force, double focus)
+{
+    const dk_series u = {{1, 1}}, push = {{force, force - h}};
+    plane->affine = plane->affine || h != 0 || force != 0;
+    for (int stage = 0; stage < 3 * steps; stage++) {
+        const double kick = step->kick[stage % 3 == 1];
+        focus_plane(plane, -kick * focus, &u);
+        add_scaled(&plane->row[DK_ROW_T1], kick, &push);
+        for (int i = 0; i < COLUMNS && h != 0; i++)
+            add_scaled(&plane->row[path[i][2]], kick * h, &plane->row[position[i]]);
+        drift_plane(plane, step->drift[stage % 3 != 2]);
+    }
+}
+
+/* tan(angle + rate v), from f' = rate (1 + f^2). */
+static dk_series tangent_series(double angle, double rate)
+{
+    dk_series f = {{dk_tan(angle)}};
+    for (int n = 0; n + 1 < TERMS; n++) {
+        double square = n == 0;
+        for (int i = 0; i <= n; i++)
+            square += f.c[i] * f.c[n - i];
+        f.c[n + 1] = rate * square / (n + 1);
+    }
+    return f;
+}
+
+/* (focus[0] + focus[1] u) u */
+static dk_series edge_series(const double focus[2])
+{
+    return (dk_series){{focus[0] + focus[1], focus[0] + 2 * focus[1], focus[1]}};
+}
+
+static void apply_edge(dk_series_map *map, const dk_edge_op *edge, bool fringed)
+{
+    const dk_series horizontal = edge_series(edge->x_focus), plain = edge_series(edge->y_focus);
+    const dk_series tangent =
+        fringed ? tangent_series(edge->angle + edge->angle_u, edge->angle_u) : (dk_series){{1}};
+    dk_series vertical = {0};
+    add_product(&vertical, 1, &plain, &tangent);
+    focus_plane(&map->plane[0], 1, &horizontal);
+    focus_plane(&map->plane[1], -1, &vertical);
+}
+
+bool dk_op_is_body(const dk_op *op)
+{
+    return op->code >= DK_OP_BODY && op->code <= DK_OP_LAST_BODY;
+}
+
+bool dk_op_is_linear(const dk_op *op)
+{
+    if (op->code == DK_OP_EDGE || op->code == DK_OP_FRINGED_EDGE)
+        return DK_CONSTANTS(dk_edge_op, op)->angle_px == 0;
+    return dk_op_is_body(op) && DK_CONSTANTS(dk_body_op, op)->linear;
+}
+
+void dk_series_apply(dk_series_map *map, const dk_op *op)
+{
+    if (!dk_op_is_body(op)) {
+        apply_edge(map, DK_CONSTANTS(dk_edge_op, op), op->code == DK_OP_FRINGED_EDGE);
+        return;
+    }
+    const dk_body_op *body = DK_CONSTANTS(dk_body_op, op);
+    step_plane(&map->plane[0], &body->step, op->argument, body->h, -body->normal0,
+               body->h_squared + body->gradient);
+    step_plane(&map->plane[1], &body->step, op->argument, 0, body->skew0, -body->gradient);
+}
+
+/* The fewest terms for which, at the end of the range and for coordinates of 1e-2, what is left out
+ * is below 2e-18: about one rounding of those coordinates. */
+static int terms_needed(const dk_series_map *map)
+{
+    static const double tolerance[DK_AFFINE_ROWS] = {
+        [DK_ROW_QQ] = 2e-16,      [DK_ROW_QT] = 2e-16,      [DK_ROW_TQ] = 2e-16,
+        [DK_ROW_TT] = 2e-16,      [DK_ROW_PATH_QQ] = 2e-14, [DK_ROW_PATH_QT] = 2e-14,
+        [DK_ROW_PATH_TT] = 2e-14, [DK_ROW_Q1] = 2e-18,      [DK_ROW_T1] = 2e-18,
+        [DK_ROW_PATH_Q] = 2e-16,  [DK_ROW_PATH_T] = 2e-16,  [DK_ROW_PATH_1] = 2e-18};
+    int needed = 1;
+    for (int i = 0; i < 2; i++)
+        for (int row = 0; row < DK_AFFINE_ROWS; row++) {
+            double power = 1;
+            for (int n = 0; n < TERMS; n++) {
+                if (n >= needed && !(fabs(map->plane[i].row[row].c[n]) * power <= tolerance[row]))
+                    needed = n + 1;
+                power *= DK_LINEAR_RANGE;
+            }
+        }
+    return needed;
+}
+
+typedef struct {
+    int terms, affine;
+    dk_opcode code;
+} variant;
+
+static const variant *choose_variant(const dk_series_map *map)
+{
+#define VARIANT(terms, affine) {terms, affine, DK_OP_LINEAR_##terms##_##affine},
+    static const variant variants[] = {DK_LINEAR_VARIANTS(VARIANT)};
+#undef VARIANT
+    const int terms = terms_needed(map), affine = map->plane[1].affine ? 2 : map->plane[0].affine;
+    for (size_t i = 0; i < DK_COUNT_OF(variants); i++)
+        if (variants[i].affine == affine && variants[i].terms >= terms)
+            return &variants[i];
+    return NULL;
+}
+
+bool dk_series_converges(const dk_series_map *map)
+{
+    return choose_variant(map) != NULL;
+}
+
+void dk_series_emit(dk_emitter *out, const dk_series_map *map)
+{
+    const variant *v = choose_variant(map);
+    double constants[2 * DK_AFFINE_ROWS * TERMS] = {0};
+    size_t count = 0;
+    for (int i = 0; i < 2; i++)
+        for (int row = 0; row < (i < v->affine ? DK_AFFINE_ROWS : DK_HOMOGENEOUS_ROWS); row++)
+            for (int n = 0; n < v->terms; n++)
+                constants[count++] = map->plane[i].row[row].c[n] -
+                                     (n == 0 && (row == DK_ROW_QQ || row == DK_ROW_TT));
+    dk_emit_with_pairs(out, v->code, 0, constants, (count + count % 2) * sizeof(double), NULL, 0);
+}

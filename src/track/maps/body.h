@@ -1,0 +1,94 @@
+/* The body of a thick magnet without radiation, in fourth-order steps (Forest and Ruth) on
+ *   H = (px^2 + py^2) u / 2 - h x delta + h^2 x^2 / 2 + Re sum c[n] (x + i y)^(n+1) / (n + 1).
+ * Nearly all the time of tracking goes here. */
+#ifndef DK_TRACK_MAPS_BODY_H
+#define DK_TRACK_MAPS_BODY_H
+
+#include "track/maps/particle.h"
+
+/* px - i py += sum of c[n - 1] (x + i y)^n for n = 1 to order, by Horner's rule, whose last step
+ * lands on the momenta: 4 FMAs an order. */
+DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order, bool skew)
+{
+    real re[DK_WIDTH], im[DK_WIDTH];
+    const dk_complex top = c[order - 1], next = c[order - 2];
+    DK_EACH (w) {
+        const real x = p[w].x, y = p[w].y;
+        re[w] = dk_fma(top.re, x, skew ? dk_fma(-top.im, y, next.re) : dk_real(next.re));
+        im[w] = skew ? dk_fma(top.im, x, dk_fma(top.re, y, next.im)) : top.re * y;
+    }
+    DK_UNROLL_BY_3
+    for (int n = order - 3; n >= 0; n--) {
+        const dk_complex term = c[n];
+        DK_EACH (w) {
+            const real x = p[w].x, y = p[w].y;
+            const real re_y = dk_fma(-im[w], y, term.re);
+            const real im_y = skew ? dk_fma(re[w], y, term.im) : re[w] * y;
+            re[w] = dk_fma(re[w], x, re_y);
+            im[w] = dk_fma(im[w], x, im_y);
+        }
+    }
+    DK_EACH (w) {
+        p[w].px = dk_fma(re[w], p[w].x, dk_fma(-im[w], p[w].y, p[w].px));
+        p[w].py = dk_fma(-im[w], p[w].x, dk_fma(-re[w], p[w].y, p[w].py));
+    }
+}
+
+/* What a body works out once for each particle. Arrays of two follow dk_step. */
+typedef struct {
+    real reach[2];   /* drift u */
+    real squares[2]; /* the sum of px^2 + py^2 over those drifts */
+    real force;      /* h delta - normal[0] */
+} dk_body_state;
+
+/* kick[k], then drift[d]. */
+DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body_op *body, int k,
+                             int d, int order, bool skew, int dipole)
+{
+    const double kick = body->step.kick[k];
+    DK_EACH (w) {
+        if (dipole & DK_BENDS) {
+            p[w].px = dk_fma(kick, dk_fma(-body->h_squared, p[w].x, state[w].force), p[w].px);
+            p[w].path = dk_fma(kick * body->h, p[w].x, p[w].path);
+        } else if (dipole & DK_STEERS) {
+            p[w].px = p[w].px - kick * body->normal0;
+        }
+        if (dipole & DK_STEERS)
+            p[w].py = p[w].py + kick * body->skew0;
+    }
+    dk_body_multipoles(p, (const dk_complex *)(body + 1) + (ptrdiff_t)k * order, order, skew);
+    DK_EACH (w) {
+        dk_body_state *s = &state[w];
+        p[w].x = dk_fma(s->reach[d], p[w].px, p[w].x);
+        p[w].y = dk_fma(s->reach[d], p[w].py, p[w].y);
+        s->squares[d] = dk_fma(p[w].px, p[w].px, dk_fma(p[w].py, p[w].py, s->squares[d]));
+    }
+}
+
+DK_INLINE void dk_body_pass(dk_particle *particles, const dk_body_op *body, int steps, int order,
+                            bool skew, int dipole)
+{
+    dk_particle p[DK_WIDTH];
+    dk_body_state state[DK_WIDTH];
+    DK_EACH (w) {
+        p[w] = particles[w];
+        state[w].reach[0] = body->step.drift[0] * p[w].u;
+        state[w].reach[1] = body->step.drift[1] * p[w].u;
+        state[w].squares[0] = state[w].squares[1] = dk_real(0.0);
+        state[w].force = dk_fma(body->h, p[w].delta, -body->normal0);
+    }
+    DK_KEEP_LOOP
+    for (int step = 0; step < steps; step++) {
+        dk_body_stage(p, state, body, 0, 1, order, skew, dipole);
+        dk_body_stage(p, state, body, 1, 1, order, skew, dipole);
+        dk_body_stage(p, state, body, 0, 0, order, skew, dipole);
+    }
+    DK_EACH (w) {
+        const dk_body_state *s = &state[w];
+        const real sum = dk_fma(s->reach[0], s->squares[0], s->reach[1] * s->squares[1]);
+        p[w].path = dk_fma(0.5 * p[w].u, sum, p[w].path);
+        particles[w] = p[w];
+    }
+}
+
+#endif

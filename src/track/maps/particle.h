@@ -1,0 +1,54 @@
+/* A particle as the maps see it. */
+#ifndef DK_TRACK_MAPS_PARTICLE_H
+#define DK_TRACK_MAPS_PARTICLE_H
+
+#include "device/maths.h"
+#include "track/ops.h"
+
+/* A kernel takes this many `real`s of particles through each map together, so that their
+ * independent chains of FMAs fill the pipeline and share each constant. */
+#ifndef DK_WIDTH
+#define DK_WIDTH 1
+#endif
+
+#define DK_EACH(w) \
+    DK_UNROLL      \
+    for (int w = 0; (w) < DK_WIDTH; (w)++)
+
+typedef struct {
+    real x, px, y, py, zeta, delta;
+    real u;    /* 1 / (1 + delta) */
+    real path; /* beyond the reference orbit's since the last clock [m] */
+} dk_particle;
+
+DK_INLINE dk_particle dk_with_delta(dk_particle p, real delta)
+{
+    p.delta = delta;
+    p.u = 1.0 / (1.0 + delta);
+    return p;
+}
+
+/* (By + i Bx) / (B rho), without the curvature. */
+typedef struct {
+    real by, bx;
+} dk_field;
+
+/* The sum of c[n] (x + i y)^n for n = 0 to order, for each of the particles. */
+DK_INLINE void dk_multipole_field(const dk_particle *p, const dk_complex *c, int order,
+                                  dk_field *field)
+{
+    DK_EACH (w) {
+        field[w].by = dk_real(c[order].re);
+        field[w].bx = dk_real(c[order].im);
+    }
+    for (int n = order - 1; n >= 0; n--) {
+        const dk_complex term = c[n];
+        DK_EACH (w) {
+            const dk_field f = field[w];
+            field[w].by = dk_fma(f.by, p[w].x, dk_fma(-f.bx, p[w].y, term.re));
+            field[w].bx = dk_fma(f.bx, p[w].x, dk_fma(f.by, p[w].y, term.im));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,182 @@
+#include "track/program.h"
+
+#include "base/error.h"
+#include "lattice/lattice.h"
+#include "track/lower/merge.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Longer segments merge more; shorter ones cost less to redo, and to take again for a loss. */
+enum { SEGMENT_ELEMENTS = 32, FEW_SEGMENTS = 16 /* not worth waking threads for */ };
+
+static void free_segments(dk_program *program)
+{
+    for (size_t i = 0; i < program->segment_count; i++)
+        dk_buffer_free(&program->segments[i].code);
+    free(program->segments);
+    program->segments = NULL;
+    program->segment_count = 0;
+}
+
+void dk_program_free(dk_program *program)
+{
+    free_segments(program);
+    dk_buffer_free(&program->code);
+    dk_block_free(&program->gpu_code);
+}
+
+/* A monitor starts a segment, so recording there needs no stepping. */
+static dk_status cut_segments(dk_program *program)
+{
+    const size_t count = dk_lattice_count(program->lattice);
+    if (count == 0)
+        return DK_FAIL(DK_BAD_INPUT, "the lattice has no elements");
+    free_segments(program);
+    dk_buffer segments = {0};
+    dk_status status = DK_OK;
+    for (size_t first = 0, end = 1; first < count && status == DK_OK; first = end++) {
+        while (end < count && end - first < SEGMENT_ELEMENTS &&
+               dk_lattice_element(program->lattice, end)->kind != DK_MONITOR)
+            end++;
+        const dk_segment segment = {.first = (int32_t)first, .count = (int32_t)(end - first)};
+        status = dk_buffer_append(&segments, &segment, sizeof segment);
+    }
+    program->segments = (dk_segment *)segments.data;
+    program->segment_count = segments.size / sizeof(dk_segment);
+    program->lowering.lattice = dk_lattice_get_def(program->lattice);
+    program->lowering.turn_length = dk_lattice_length(program->lattice);
+    program->revision = 0;
+    return status;
+}
+
+static void add_info(dk_tracker_info *sum, dk_tracker_info part)
+{
+    sum->rf = sum->rf || part.rf;
+    sum->apertures = sum->apertures || part.apertures;
+    sum->radiation = part.radiation > sum->radiation ? part.radiation : sum->radiation;
+}
+
+/* Find whether the segment is stale, and if so check its elements. */
+static dk_status survey_segment(const dk_program *program, dk_segment *segment,
+                                const uint64_t *stamps)
+{
+    const dk_lowering *lowering = &program->lowering;
+    const size_t first = (size_t)segment->first, end = first + (size_t)segment->count;
+    segment->stale = false;
+    for (size_t i = first; i < end; i++)
+        segment->stale |= stamps[i] > program->revision;
+    if (!segment->stale)
+        return DK_OK;
+    segment->info = (dk_tracker_info){0};
+    for (size_t i = first; i < end; i++) {
+        const dk_element *element = dk_lattice_element(program->lattice, i);
+        const dk_status status = dk_check_lowering(lowering, element);
+        if (status != DK_OK)
+            return DK_FAIL_AT(status, "element %zu (%.80s)", i, element->name);
+        add_info(&segment->info,
+                 (dk_tracker_info){.rf = dk_rf_is_on(lowering, element),
+                                   .apertures = dk_aperture_is_on(lowering, element),
+                                   .radiation = dk_radiation_of(lowering, element)});
+    }
+    return DK_OK;
+}
+
+/* False without memory. */
+static bool lower_segment(const dk_program *program, dk_segment *segment)
+{
+    dk_emitter stepwise = {0}, merged = {.merge = program->lowering.options.merge};
+    for (int32_t i = segment->first; i < segment->first + segment->count; i++)
+        dk_lower_element(&stepwise, &program->lowering,
+                         dk_lattice_element(program->lattice, (size_t)i), i);
+    const dk_buffer *own = &stepwise.code;
+    if (!stepwise.failed)
+        dk_merge_ops(&merged, (const dk_op *)own->data, (const dk_op *)(own->data + own->size));
+    segment->merged_size = (uint32_t)(merged.code.size / sizeof(dk_op));
+    const bool whole = !stepwise.failed && !merged.failed &&
+                       dk_buffer_append(&merged.code, own->data, own->size) == DK_OK;
+    dk_buffer_free(&stepwise.code);
+    dk_buffer_free(&segment->code);
+    segment->code = merged.code;
+    if (whole)
+        segment->cost = dk_cost_of((const dk_op *)segment->code.data);
+    return whole;
+}
+
+/* Lay the segments end to end, copying those that are new or have moved. */
+static dk_status join_segments(dk_program *program)
+{
+    dk_buffer *code = &program->code;
+    size_t size = 0;
+    for (size_t i = 0; i < program->segment_count; i++)
+        size += program->segments[i].code.size;
+    if (size / sizeof(dk_op) >= UINT32_MAX)
+        return DK_FAIL(DK_BAD_INPUT, "the lattice needs more than 64 GB of operations");
+    code->size = 0;
+    DK_TRY(dk_buffer_reserve(code, size + sizeof(dk_op)));
+    program->cost = (dk_cost){0};
+    program->info = (dk_tracker_info){0};
+    for (size_t i = 0; i < program->segment_count; i++) {
+        dk_segment *segment = &program->segments[i];
+        const size_t end = code->size + segment->code.size;
+        if (segment->stale || segment->offset != code->size / sizeof(dk_op)) {
+            memcpy(code->data + code->size, segment->code.data, segment->code.size);
+            segment->offset = (uint32_t)(code->size / sizeof(dk_op));
+            program->unsent = code->size < program->unsent ? code->size : program->unsent;
+            program->unsent_end = end > program->unsent_end ? end : program->unsent_end;
+        }
+        code->size = end;
+        program->cost.arithmetic += segment->cost.arithmetic;
+        program->cost.ops += segment->cost.ops;
+        add_info(&program->info, segment->info);
+    }
+    program->info.operations = program->cost.arithmetic;
+    return dk_buffer_append(code, NULL, sizeof(dk_op)); /* the kernels read one header ahead */
+}
+
+dk_status dk_program_update(dk_program *program, int threads)
+{
+    const dk_revisions revisions = dk_lattice_revisions(program->lattice);
+    if (revisions.latest == program->revision)
+        return DK_OK;
+    if (revisions.layout > program->revision)
+        DK_TRY(cut_segments(program));
+    size_t stale = 0;
+    for (size_t i = 0; i < program->segment_count; i++) {
+        DK_TRY(survey_segment(program, &program->segments[i], revisions.element));
+        stale += program->segments[i].stale;
+    }
+    bool whole = true;
+#pragma omp parallel for schedule(dynamic, 4) reduction(&& : whole) num_threads(threads) \
+    if (stale > FEW_SEGMENTS)
+    for (size_t i = 0; i < program->segment_count; i++)
+        if (program->segments[i].stale)
+            whole = lower_segment(program, &program->segments[i]) && whole;
+    if (!whole)
+        return DK_OUT_OF_MEMORY();
+    DK_TRY(join_segments(program));
+    program->revision = revisions.latest;
+    return DK_OK;
+}
+
+dk_status dk_program_ops(dk_program *program, dk_side side, const dk_op **ops)
+{
+    const dk_buffer *code = &program->code;
+    *ops = (const dk_op *)code->data;
+    if (side == DK_HOST)
+        return DK_OK;
+    if (program->gpu_code.size < code->size) {
+        program->unsent = 0;
+        program->unsent_end = code->size;
+        DK_TRY(dk_block_fit(&program->gpu_code, DK_GPU, code->size + code->size / 8));
+    }
+    *ops = program->gpu_code.data;
+    const size_t from = program->unsent;
+    const size_t end = program->unsent_end < code->size ? program->unsent_end : code->size;
+    if (from < end)
+        DK_TRY(dk_memory_copy(DK_GPU, (char *)program->gpu_code.data + from, code->data + from,
+                              end - from));
+    program->unsent = SIZE_MAX;
+    program->unsent_end = 0;
+    return DK_OK;
+}

@@ -1,0 +1,138 @@
+#include "track/recorder.h"
+
+#include "base/error.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Bytes of records. Coordinates have one budget on every device, so that their pieces come in one
+ * order. Moments do not depend on the window, and a GPU needs a wide one to be busy. */
+static const size_t budget = (size_t)32 << 20, gpu_moments_budget = (size_t)1 << 30;
+
+dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size_t monitors)
+{
+    const size_t count = beam->arrays.count;
+    if (monitors == 0)
+        return (dk_record_limits){count, INT32_MAX};
+    const bool wide = !run->on_coordinates && beam->storage.side == DK_GPU;
+    const size_t places =
+        (wide ? gpu_moments_budget : budget) / (monitors * DK_COORDINATES * sizeof(double));
+    if (places < count)
+        return (dk_record_limits){places < DK_TILE ? DK_TILE : places / DK_TILE * DK_TILE, 1};
+    const size_t records = places / (count < DK_TILE ? DK_TILE : count);
+    const double turns = fmax((double)records, 1) * run->every;
+    return (dk_record_limits){count, (int32_t)fmin(turns, INT32_MAX)};
+}
+
+static int64_t first_recorded_turn(const dk_launch *launch)
+{
+    return ((int64_t)launch->turn + launch->every - 1) / launch->every * launch->every;
+}
+
+/* One for each recorded turn and monitor. */
+static size_t count_sets(const dk_launch *launch)
+{
+    const int64_t span = (int64_t)launch->turn + launch->turns - first_recorded_turn(launch);
+    return (size_t)((span + launch->every - 1) / launch->every * launch->monitor_count);
+}
+
+static size_t records_size(const dk_launch *launch)
+{
+    return count_sets(launch) * DK_COORDINATES * launch->window_size * sizeof(double);
+}
+
+dk_status dk_recorder_prepare(dk_recorder *recorder, const dk_beam *beam, dk_launch *launch)
+{
+    const size_t size = records_size(launch);
+    launch->records = NULL;
+    if (size == 0)
+        return DK_OK;
+    DK_TRY(dk_block_fit(&recorder->records, beam->storage.side, size));
+    launch->records = recorder->records.data;
+    return dk_memory_fill(beam->storage.side, launch->records, 0xff, size); /* NaN: not alive */
+}
+
+static dk_place place_of_set(const dk_route *route, const dk_launch *launch, size_t set)
+{
+    const size_t monitors = (size_t)launch->monitor_count;
+    dk_place place = ((const dk_place *)route->places.data)[set % monitors];
+    place.turn = (int32_t)(first_recorded_turn(launch) + (int64_t)(set / monitors) * launch->every);
+    return place;
+}
+
+/* Close up the live particles of one set, in place. */
+static dk_particles gather_live(double *set, size_t size, const int64_t *ids, int64_t *live_ids)
+{
+    dk_particles live = {.id = live_ids};
+    for (size_t c = 0; c < DK_COORDINATES; c++)
+        live.coordinate[c] = set + c * size;
+    for (size_t i = 0; i < size; i++) {
+        if (isnan(set[i]))
+            continue;
+        for (int c = 0; c < DK_COORDINATES && live.count < i; c++)
+            live.coordinate[c][live.count] = live.coordinate[c][i];
+        live_ids[live.count++] = ids[i];
+    }
+    return live;
+}
+
+static dk_status deliver_coordinates(dk_recorder *recorder, dk_beam *beam, const dk_run *run,
+                                     const dk_route *route, const dk_launch *launch)
+{
+    const size_t size = launch->window_size;
+    void *records = NULL;
+    DK_TRY(dk_block_fetch(&recorder->records, records_size(launch), &recorder->host_records,
+                          &records));
+    DK_TRY(dk_block_fit(&recorder->ids, DK_HOST, 2 * size * sizeof(int64_t)));
+    int64_t *ids = recorder->ids.data;
+    DK_TRY(dk_beam_get(beam, launch->window_first, &(dk_particles){.count = size, .id = ids}));
+    for (size_t set = 0; set < count_sets(launch); set++) {
+        const dk_particles live =
+            gather_live((double *)records + set * DK_COORDINATES * size, size, ids, ids + size);
+        const dk_place place = place_of_set(route, launch, set);
+        if (live.count > 0)
+            DK_TRY(run->on_coordinates(run->user, &place, &live));
+    }
+    return DK_OK;
+}
+
+static dk_status deliver_moments(dk_recorder *recorder, const dk_beam *beam, const dk_run *run,
+                                 const dk_route *route, const dk_launch *launch)
+{
+    const size_t sets = count_sets(launch), size = launch->window_size;
+    if (launch->window_first == 0) {
+        DK_TRY(dk_block_fit(&recorder->totals, DK_HOST, sets * sizeof(dk_tile_sums)));
+        memset(recorder->totals.data, 0, sets * sizeof(dk_tile_sums));
+    }
+    dk_tile_sums *totals = recorder->totals.data;
+    const dk_summation job = {launch->records, NULL, sets, size, size, NULL};
+    DK_TRY(dk_sum_sets(beam->context, beam->storage.side, job, &recorder->sums, totals));
+    if (launch->window_first + size < beam->arrays.count)
+        return DK_OK;
+    for (size_t set = 0; set < sets; set++) {
+        const dk_place place = place_of_set(route, launch, set);
+        const dk_moments moments = dk_moments_of(&totals[set]);
+        DK_TRY(run->on_moments(run->user, &place, &moments));
+    }
+    return DK_OK;
+}
+
+dk_status dk_recorder_deliver(dk_recorder *recorder, dk_beam *beam, const dk_run *run,
+                              const dk_route *route, const dk_launch *launch)
+{
+    /* Moments first, since gathering the coordinates moves them. */
+    if (launch->records && run->on_moments)
+        DK_TRY(deliver_moments(recorder, beam, run, route, launch));
+    if (launch->records && run->on_coordinates)
+        DK_TRY(deliver_coordinates(recorder, beam, run, route, launch));
+    return DK_OK;
+}
+
+void dk_recorder_free(dk_recorder *recorder)
+{
+    dk_block_free(&recorder->records);
+    dk_block_free(&recorder->host_records);
+    dk_block_free(&recorder->ids);
+    dk_block_free(&recorder->totals);
+    dk_sum_space_free(&recorder->sums);
+}

@@ -1,0 +1,50 @@
+/* The kernels on CPU vectors. Built once for each DK_LANES and DK_WIDTH, and named DK_KERNELS. */
+#include "device/context.h"
+#include "track/statistics.h"
+#include "track/turns.h"
+
+enum {
+    BUNDLE = DK_LANES * DK_WIDTH,
+    SMALL_JOB = 4096 /* particles not worth waking threads for */
+};
+
+static dk_status track(const dk_context *context, const dk_launch *launch)
+{
+    const size_t count = launch->live_count;
+#pragma omp parallel for schedule(dynamic) num_threads(context->threads) if (count > BUNDLE)
+    for (size_t first = 0; first < count; first += BUNDLE)
+        dk_track_bundle(launch, (uint32_t)first);
+    return DK_OK;
+}
+
+static dk_status draw(const dk_context *context, const dk_particles *beam, const dk_bunch_def *def)
+{
+#pragma omp parallel for num_threads(context->threads) if (beam->count > SMALL_JOB)
+    for (size_t first = 0; first < beam->count; first += DK_LANES)
+        dk_draw_particles(beam, def, first);
+    return DK_OK;
+}
+
+static dk_status sum(const dk_context *context, const dk_summation *job)
+{
+    const size_t tiles = job->sets * ((job->count + DK_TILE - 1) / DK_TILE);
+#pragma omp parallel for num_threads(context->threads) if (job->sets * job->count > SMALL_JOB)
+    for (size_t index = 0; index < tiles; index++)
+        dk_sum_tile(job, index);
+    return DK_OK;
+}
+
+static dk_status pack(const dk_context *context, const uint8_t *lost_cause, uint32_t first,
+                      uint32_t count, uint32_t *live, uint32_t *live_count)
+{
+    (void)context;
+    uint32_t found = 0;
+    for (uint32_t place = first; place < first + count; place++) {
+        live[found] = place;
+        found += lost_cause[place] == DK_ALIVE;
+    }
+    *live_count = found;
+    return DK_OK;
+}
+
+const dk_kernels DK_KERNELS = {BUNDLE, track, draw, sum, pack};

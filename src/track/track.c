@@ -1,0 +1,252 @@
+/* dk_track cuts a run into launches of a fraction of a second. Between them it packs the survivors,
+ * delivers records, reports progress and, in an automatic context, picks the faster side. */
+#include "base/error.h"
+#include "io/particles.h"
+#include "track/kernels.h"
+#include "track/pace.h"
+#include "track/recorder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double launch_seconds = 0.2, waking_launch_seconds = 0.02;
+enum { MAX_SLICE = 1 << 22, FIRST_TURNS = 4 };
+
+struct dk_tracker {
+    dk_context *context;
+    dk_program program;
+    dk_route route;
+    dk_recorder recorder;
+    dk_pace pace;
+    dk_block live;
+};
+
+/* A run under way. */
+typedef struct {
+    dk_tracker *tracker;
+    dk_beam *beam;
+    const dk_run *run;
+    dk_launch launch;
+    int32_t turns_done;
+    size_t live;     /* particles alive, as last counted */
+    size_t launched; /* particles tracked in this round so far */
+    bool stopping;   /* at the end of this round */
+    bool pinned;     /* the other side has no room for the beam */
+} job;
+
+dk_tracker_def dk_tracker_def_default(void)
+{
+    return (dk_tracker_def){.radiation = DK_RADIATION_AS_STORED, .merge = true};
+}
+
+dk_run dk_run_default(int32_t turns)
+{
+    return (dk_run){.turns = turns, .end = DK_FULL_TURN, .every = 1};
+}
+
+dk_status dk_tracker_create(dk_context *context, const dk_lattice *lattice,
+                            const dk_tracker_def *def, dk_tracker **out)
+{
+    const dk_tracker_def options = def ? *def : dk_tracker_def_default();
+    *out = NULL;
+    if ((unsigned)options.rf > DK_ON || (unsigned)options.apertures > DK_ON ||
+        (unsigned)options.radiation > DK_RADIATION_AS_STORED)
+        return DK_FAIL(DK_BAD_INPUT, "a tracker option is out of range; start from "
+                                     "dk_tracker_def_default");
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return DK_OUT_OF_MEMORY();
+    **out = (dk_tracker){.context = context,
+                         .program = {.lattice = lattice, .lowering.options = options},
+                         .pace.context = context};
+    const dk_status status = dk_program_update(&(*out)->program, context->threads);
+    if (status != DK_OK)
+        dk_tracker_destroy(out);
+    return status;
+}
+
+void dk_tracker_destroy(dk_tracker **tracker)
+{
+    if (!*tracker)
+        return;
+    dk_program_free(&(*tracker)->program);
+    dk_route_free(&(*tracker)->route);
+    dk_recorder_free(&(*tracker)->recorder);
+    dk_block_free(&(*tracker)->live);
+    free(*tracker);
+    *tracker = NULL;
+}
+
+dk_tracker_info dk_tracker_get_info(const dk_tracker *tracker)
+{
+    return tracker->program.info;
+}
+
+static dk_status check_run(const dk_tracker *tracker, dk_beam *beam, const dk_run *run)
+{
+    const size_t count = dk_lattice_count(tracker->program.lattice);
+    if (beam->context != tracker->context)
+        return DK_FAIL(DK_BAD_INPUT, "the beam and the tracker were made on different contexts");
+    if (run->turns < 0 || run->turns >= INT32_MAX - beam->turn)
+        return DK_FAIL(DK_BAD_INPUT, "the number of turns is %d; it must be from 0 to %d",
+                       run->turns, INT32_MAX - beam->turn - 1);
+    if (run->start >= count || (run->end > count && run->end != DK_FULL_TURN))
+        return DK_FAIL(DK_BAD_INPUT, "the run starts or ends beyond the lattice's %zu elements",
+                       count);
+    if (run->every < 1)
+        return DK_FAIL(DK_BAD_INPUT, "cannot record every %d turns; start from dk_run_default",
+                       run->every);
+    for (size_t i = 0; i < run->monitor_count; i++)
+        if (run->monitors[i] > count)
+            return DK_FAIL(DK_BAD_INPUT, "the monitor at %zu is beyond the lattice's %zu elements",
+                           run->monitors[i], count);
+    return beam->torn ? dk_beam_open(beam) : DK_OK;
+}
+
+/* Put the beam, the program and the route on the side for the next round. */
+static dk_status take_side(job *j)
+{
+    dk_tracker *tracker = j->tracker;
+    dk_status status = DK_NO_MEMORY;
+    if (!j->pinned)
+        status = dk_beam_move(j->beam, dk_pace_choose(&tracker->pace, j->beam, j->live,
+                                                      j->run->turns - j->turns_done));
+    j->pinned = status == DK_NO_MEMORY;
+    DK_TRY(j->pinned ? dk_beam_open(j->beam) : status);
+    j->launch.beam = j->beam->arrays;
+    DK_TRY(dk_program_ops(&tracker->program, j->beam->storage.side, &j->launch.ops));
+    return dk_route_send(&tracker->route, j->beam->storage.side, &j->launch);
+}
+
+static dk_status report(job *j, size_t places_done)
+{
+    if (!j->run->on_progress)
+        return DK_OK;
+    const double share = (double)places_done / (double)j->beam->arrays.count;
+    const dk_verdict verdict = j->run->on_progress(
+        j->run->user, (j->turns_done + share * j->launch.turns) / j->run->turns);
+    j->stopping = j->stopping || verdict != DK_CONTINUE;
+    if (verdict == DK_ABANDON && places_done < j->beam->arrays.count)
+        return DK_FAIL(DK_INTERRUPTED, "tracking was abandoned in turn %d", j->beam->turn);
+    return DK_OK;
+}
+
+/* The live ones of `count` places, in one launch. */
+static dk_status track_slice(job *j, size_t first, size_t count)
+{
+    dk_tracker *tracker = j->tracker;
+    dk_context *context = tracker->context;
+    dk_launch *launch = &j->launch;
+    const dk_side side = j->beam->storage.side;
+    DK_TRY(dk_block_fit(&tracker->live, side, (count + 1) * sizeof(uint32_t)));
+    launch->live = tracker->live.data;
+    DK_TRY(dk_kernels_for(context, side, count)
+               ->pack(context, launch->beam.lost_cause, (uint32_t)first, (uint32_t)count,
+                      tracker->live.data, &launch->live_count));
+    if (launch->live_count == 0)
+        return DK_OK;
+    j->launched += launch->live_count;
+    const double began = dk_cpu_seconds();
+    DK_TRY(dk_kernels_for(context, side, launch->live_count)->track(context, launch));
+    if (j->run->end == DK_FULL_TURN || j->turns_done + 1 < j->run->turns)
+        dk_pace_learn(&tracker->pace, side, launch->live_count, launch->turns,
+                      dk_cpu_seconds() - began);
+    return DK_OK;
+}
+
+/* How many places of the `left` to launch: equal slices that fill the side several times over. */
+static size_t slice_size(const job *j, size_t left)
+{
+    const dk_side side = j->beam->storage.side;
+    const size_t capacity = dk_kernels_capacity(j->tracker->context, side);
+    const double seconds = j->launch.turns * dk_pace_turn(&j->tracker->pace, side, capacity);
+    const double fills =
+        fmin(fmax(2 * launch_seconds / seconds, 4), (double)MAX_SLICE / (double)capacity);
+    const double slices = ceil((double)left / (ceil(fills) * (double)capacity));
+    const size_t size = (size_t)ceil((double)left / slices / (double)capacity) * capacity;
+    return size < left ? size : left;
+}
+
+static dk_status track_window(job *j)
+{
+    dk_tracker *tracker = j->tracker;
+    const size_t end = j->launch.window_first + j->launch.window_size;
+    DK_TRY(dk_recorder_prepare(&tracker->recorder, j->beam, &j->launch));
+    for (size_t done = j->launch.window_first; done < end;) {
+        const size_t count = slice_size(j, end - done);
+        DK_TRY(track_slice(j, done, count));
+        done += count;
+        DK_TRY(report(j, done));
+    }
+    return dk_recorder_deliver(&tracker->recorder, j->beam, j->run, &tracker->route, &j->launch);
+}
+
+/* Rounds start short and double, since most losses come early and only a new round packs. */
+static int32_t round_turns(const job *j, int32_t limit)
+{
+    const dk_context *context = j->tracker->context;
+    const double seconds =
+        context->gpu_state == DK_GPU_WAKING ? waking_launch_seconds : launch_seconds;
+    const double turn = dk_pace_turn(&j->tracker->pace, j->beam->storage.side, j->live);
+    const double in_time = j->live > 0 ? fmax(seconds / turn, 1) : INT32_MAX;
+    return (int32_t)fmin(fmin(in_time, limit), fmax(j->turns_done, FIRST_TURNS));
+}
+
+/* Take every particle through the same number of turns, up to `limit`. */
+static dk_status track_round(job *j, int32_t limit)
+{
+    dk_beam *beam = j->beam;
+    dk_launch *launch = &j->launch;
+    DK_TRY(take_side(j));
+    const dk_record_limits records =
+        dk_recorder_limits(j->run, beam, (size_t)launch->monitor_count);
+    launch->turn = beam->turn;
+    launch->turns = round_turns(j, records.turns < limit ? records.turns : limit);
+    j->launched = 0;
+    const double began = dk_cpu_seconds();
+    for (size_t first = 0; first < beam->arrays.count; first += records.window) {
+        launch->window_first = first;
+        launch->window_size = dk_particles_slice(&beam->arrays, first, records.window).count;
+        const dk_status status = track_window(j);
+        beam->torn = status != DK_OK;
+        DK_TRY(status);
+    }
+    j->live = j->launched;
+    j->turns_done += launch->turns;
+    beam->turn += j->tracker->route.passes_end ? launch->turns : 0;
+    dk_context *context = j->tracker->context;
+    if (context->gpu_state == DK_GPU_ASLEEP)
+        context->forgone +=
+            fmax(0, dk_cpu_seconds() - began -
+                        launch->turns * dk_pace_turn(&j->tracker->pace, DK_GPU, j->live));
+    return DK_OK;
+}
+
+/* Go on until `turns` of the run are done, each of them up to `end`. */
+static dk_status track_until(job *j, int32_t turns, size_t end)
+{
+    if (j->turns_done < turns)
+        DK_TRY(dk_route_plan(&j->tracker->route, &j->tracker->program, j->run, end));
+    while (j->turns_done < turns) {
+        if (j->stopping)
+            return DK_FAIL(DK_INTERRUPTED, "tracking was stopped before turn %d", j->beam->turn);
+        DK_TRY(track_round(j, turns - j->turns_done));
+    }
+    return DK_OK;
+}
+
+dk_status dk_track(dk_tracker *tracker, dk_beam *beam, const dk_run *run)
+{
+    DK_TRY(check_run(tracker, beam, run));
+    DK_TRY(dk_program_update(&tracker->program, tracker->context->threads));
+    tracker->pace.cost = tracker->program.cost;
+    job j = {.tracker = tracker,
+             .beam = beam,
+             .run = run,
+             .launch = {.seed = run->seed,
+                        .amplitude_limit = tracker->program.lowering.lattice.amplitude_limit,
+                        .every = run->every},
+             .live = beam->arrays.count};
+    DK_TRY(track_until(&j, run->turns - (run->end != DK_FULL_TURN), DK_FULL_TURN));
+    return track_until(&j, run->turns, run->end);
+}
