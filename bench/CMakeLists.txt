@@ -1,0 +1,5 @@
+add_executable(time_track time_track.c)
+target_link_libraries(time_track PRIVATE driftkick m)
+if(TARGET dk_cuda_wide)
+  add_executable(fp64_ceiling fp64_ceiling.cu)
+endif()

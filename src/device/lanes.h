@@ -43,6 +43,21 @@
 #include "device/lanes_vector.h"
 #endif
 
+/* Copy bytes that no kernel changes, and that lie on 16-byte boundaries. Left to itself, nvcc would
+ * load them in halves. */
+DK_INLINE void dk_load(void *to, const void *from, size_t size)
+{
+#ifdef __CUDACC__
+    DK_UNROLL
+    for (size_t i = 0; i < size / sizeof(double2); i++) {
+        const double2 packet = __ldg((const double2 *)from + i);
+        memcpy((double2 *)to + i, &packet, sizeof packet);
+    }
+#else
+    memcpy(to, from, size);
+#endif
+}
+
 /* Start bringing bytes into the first cache. A CPU does that by itself; a lone warp would wait
  * hundreds of cycles for each line. Its lanes each copy a word a sector to a place that none reads,
  * which, unlike a load, leaves no register to wait for. */

@@ -18,6 +18,12 @@ DK_INLINE real dk_fma(real a, real b, real c)
     return fma(a, b, c);
 }
 
+/* c - a b */
+DK_INLINE real dk_fnma(real a, real b, real c)
+{
+    return fma(-a, b, c);
+}
+
 DK_INLINE real dk_sqrt(real a)
 {
     return sqrt(a);

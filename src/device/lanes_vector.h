@@ -26,7 +26,20 @@ DK_INLINE real dk_fma_lanes(real a, real b, real c)
 #endif
 }
 
+/* c - a b. Written with a minus sign, GCC would spend an instruction on that. */
+DK_INLINE real dk_fnma_lanes(real a, real b, real c)
+{
+#if DK_LANES == 8
+    return _mm512_fnmadd_pd(a, b, c);
+#elif DK_LANES == 4
+    return _mm256_fnmadd_pd(a, b, c);
+#else
+    return dk_fma_lanes(-a, b, c);
+#endif
+}
+
 #define dk_fma(a, b, c) dk_fma_lanes(dk_real(a), dk_real(b), dk_real(c))
+#define dk_fnma(a, b, c) dk_fnma_lanes(dk_real(a), dk_real(b), dk_real(c))
 
 DK_INLINE real dk_sqrt(real a)
 {

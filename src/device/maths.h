@@ -16,21 +16,44 @@ DK_INLINE real dk_round(real a)
     return (a + DK_ROUNDER) - DK_ROUNDER;
 }
 
-/* 1/first! - z/(first+2)! + z^2/(first+4)! - ..., in `terms` terms. Inlining folds the factorials,
- * which are exact up to 22!. */
+DK_INLINE double dk_inverse_factorial(int n)
+{
+    const double factorial[22] = {1,
+                                  1,
+                                  2,
+                                  6,
+                                  24,
+                                  120,
+                                  720,
+                                  5040,
+                                  40320,
+                                  362880,
+                                  3628800,
+                                  39916800,
+                                  479001600,
+                                  6227020800.0,
+                                  87178291200.0,
+                                  1307674368000.0,
+                                  20922789888000.0,
+                                  355687428096000.0,
+                                  6402373705728000.0,
+                                  121645100408832000.0,
+                                  2432902008176640000.0,
+                                  51090942171709440000.0};
+    return 1 / factorial[n];
+}
+
+/* 1/first! - z/(first+2)! + z^2/(first+4)! - ..., in up to 10 terms. The loop's fixed length lets
+ * nvcc unroll it in time to make the factorials constants. */
 DK_INLINE real dk_factorial_series(real z, int first, int terms)
 {
-    const int last = first + 2 * (terms - 1);
-    double factorial = 1;
+    real sum = dk_real(0.0);
     DK_UNROLL
-    for (int n = 2; n <= last; n += 2)
-        factorial *= n < last ? n * (n + 1) : n;
-    real sum = dk_real(1 / factorial);
-    DK_UNROLL
-    for (int n = last; n > first; n -= 2) {
-        factorial /= n * (n - 1);
-        sum = dk_fma(-z, sum, 1 / factorial);
-    }
+    for (int n = 9; n >= 0; n--)
+        if (n < terms) {
+            const double coefficient = dk_inverse_factorial(first + 2 * n);
+            sum = n == terms - 1 ? dk_real(coefficient) : dk_fnma(z, sum, coefficient);
+        }
     return sum;
 }
 
@@ -47,7 +70,7 @@ DK_INLINE dk_angle dk_sincos(real a)
     r = dk_fma(k, -0x1.1a62633145c07p-54, r);
     r = dk_fma(k, 0x1.f1976b7ed8fbcp-110, r);
     const real z = r * r;
-    const real s = dk_fma(-z * r, dk_factorial_series(z, 3, 8), r);
+    const real s = dk_fnma(z * r, dk_factorial_series(z, 3, 8), r);
     const real c = dk_factorial_series(z, 0, 9);
 
     const real quadrant = dk_fma(dk_round(k * 0.25), -4.0, k); /* -2 to 2 */

@@ -5,11 +5,12 @@
 #include "track/maps/aperture.h"
 #include "track/maps/body.h"
 #include "track/maps/cavity.h"
+#include "track/maps/curved_body.h"
 #include "track/maps/exact_linear.h"
-#include "track/maps/field_body.h"
 #include "track/maps/fringe.h"
 #include "track/maps/kick.h"
 #include "track/maps/linear.h"
+#include "track/maps/radiating_body.h"
 #include "track/maps/sextupole.h"
 #include "track/maps/solenoid.h"
 
@@ -132,9 +133,10 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
 DK_HEAVY const dk_op *dk_run_ops(dk_particle *p, dk_mask *flagged, const dk_op *op,
                                  const dk_identity *identity, bool merged)
 {
-    dk_op header = *op;
+    dk_op header, next;
+    dk_load(&header, op, sizeof header);
     for (;;) {
-        const dk_op next = op[header.size]; /* early, to hide its latency */
+        dk_load(&next, op + header.size, sizeof next); /* early, to hide its latency */
         if (header.drifts) {
             DK_APPLY(dk_drift_map, header.drift);
         }

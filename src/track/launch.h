@@ -26,6 +26,7 @@ typedef struct {
     int32_t turn, turns;
     uint64_t seed;
     double amplitude_limit;
+    double reach; /* past this, well inside the limit, a particle goes element by element */
 
     /* records[recorded turn][monitor][coordinate][place - window_first], for live particles. */
     const int32_t *monitors;

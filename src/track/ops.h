@@ -158,7 +158,7 @@ typedef struct DK_PACKET {
     double ratio;                      /* kick[1] / kick[0] */
 } dk_sextupole_op;
 
-/* Followed by the field's coefficients, from order 0 up to at least 2 in a curved body. */
+/* Followed by the field's coefficients, from order 0 up to at least 1, or 2 in a curved body. */
 typedef struct DK_PACKET {
     dk_step step;
     double h;

@@ -240,11 +240,13 @@ dk_status dk_track(dk_tracker *tracker, dk_beam *beam, const dk_run *run)
     DK_TRY(check_run(tracker, beam, run));
     DK_TRY(dk_program_update(&tracker->program, tracker->context->threads));
     tracker->pace.cost = tracker->program.cost;
+    const double limit = tracker->program.lowering.lattice.amplitude_limit;
     job j = {.tracker = tracker,
              .beam = beam,
              .run = run,
              .launch = {.seed = run->seed,
-                        .amplitude_limit = tracker->program.lowering.lattice.amplitude_limit,
+                        .amplitude_limit = limit,
+.reach = 0.25 * fmin(limit, 1),
                         .every = run->every},
              .live = beam->arrays.count};
     DK_TRY(track_until(&j, run->turns - (run->end != DK_FULL_TURN), DK_FULL_TURN));

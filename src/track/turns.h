@@ -139,8 +139,9 @@ DK_INLINE void dk_record(const dk_bundle *bundle, const dk_position *at, int32_t
 /* Take a leg element by element, recording at its monitors, and losing only particles that are in
  * doubt. Stops early once neither is left to do. */
 DK_RARE void dk_step_through(dk_bundle *bundle, const dk_mask *doubt, const dk_leg *leg,
-                             const dk_identity *identity, const dk_position *at)
+                             const dk_identity *identity, dk_position position)
 {
+    const dk_position *at = &position;
     const dk_op *op = at->launch->ops + leg->stepwise;
     int32_t monitor = at->records ? leg->monitor : leg->monitor_end;
     for (int32_t element = leg->first;; element++) {
@@ -173,31 +174,30 @@ DK_INLINE dk_mask dk_far_out(dk_particle p, double reach_squared)
     return dk_not(dk_fma(p.x, p.x, dk_fma(p.y, p.y, momenta)) < reach_squared);
 }
 
+/* On a GPU, what dk_step_through is handed lives in memory, and all else in registers. */
 DK_INLINE void dk_pass_leg(dk_bundle *bundle, const dk_leg *leg, const dk_identity *identity,
-                           const dk_position *at, double reach_squared)
+                           const dk_position *at)
 {
-    const dk_bundle entered = *bundle;
+    const dk_launch *launch = at->launch;
+    const double reach_squared = launch->reach * launch->reach;
+    const bool watched = at->records && leg->monitor < leg->monitor_end;
+    dk_bundle again = *bundle;
     dk_mask doubt[DK_WIDTH], any_doubt = dk_mask_of(false);
     DK_EACH (w)
         doubt[w] = dk_mask_of(leg->merged_size == 0) | dk_far_out(bundle->p[w], reach_squared);
     if (leg->merged_size > 0)
-        dk_run_ops(bundle->p, doubt, at->launch->ops + leg->merged, identity, true);
+        dk_run_ops(bundle->p, doubt, launch->ops + leg->merged, identity, true);
     DK_EACH (w) {
         doubt[w] = (doubt[w] | dk_far_out(bundle->p[w], reach_squared)) & bundle->alive[w];
         any_doubt = any_doubt | doubt[w];
     }
-    if (!dk_any(any_doubt) && !(at->records && leg->monitor < leg->monitor_end))
+    if (!dk_any(any_doubt) && !watched)
         return;
 
-    /* Copies, so that the call does not force the originals out of the GPU's registers. */
-    dk_bundle again = entered;
-    const dk_leg same_leg = *leg;
-    const dk_identity same_identity = *identity;
-    const dk_position same_position = *at;
-    dk_mask same_doubt[DK_WIDTH];
+    dk_mask judged[DK_WIDTH];
     DK_EACH (w)
-        same_doubt[w] = doubt[w];
-    dk_step_through(&again, same_doubt, &same_leg, &same_identity, &same_position);
+        judged[w] = doubt[w];
+    dk_step_through(&again, judged, leg, identity, *at);
     DK_EACH (w) {
         bundle->p[w] = dk_select_particle(doubt[w], again.p[w], bundle->p[w]);
         bundle->alive[w] = again.alive[w];
@@ -206,7 +206,6 @@ DK_INLINE void dk_pass_leg(dk_bundle *bundle, const dk_leg *leg, const dk_identi
 
 DK_INLINE void dk_track_bundle(const dk_launch *launch, uint32_t first)
 {
-    const double reach = 0.25 * fmin(launch->amplitude_limit, 1.0);
     const size_t turn_size = (size_t)launch->monitor_count * DK_COORDINATES * launch->window_size;
     double *records = launch->records;
     dk_bundle bundle;
@@ -220,7 +219,7 @@ DK_INLINE void dk_track_bundle(const dk_launch *launch, uint32_t first)
             const dk_leg *ahead = i + 1 < launch->leg_count ? leg + 1 : launch->legs;
             dk_prefetch(launch->ops + ahead->merged, ahead->merged_size * sizeof(dk_op));
             identity.turn = turn + leg->lap;
-            dk_pass_leg(&bundle, leg, &identity, &at, reach * reach);
+            dk_pass_leg(&bundle, leg, &identity, &at);
         }
         if (recorded)
             records += turn_size;

@@ -16,9 +16,11 @@ static double body_cost(int steps, int order, bool skew, int dipole)
 static double field_body_cost(const dk_op *op)
 {
     const dk_field_body_op *body = DK_CONSTANTS(dk_field_body_op, op);
-    const int stage = 4 * body->order + 6 + (op->code == DK_OP_CURVED_BODY ? 36 : DRIFT) +
-                      (body->loss != 0 ? 27 + DIVISION : 0);
-    return op->argument * (3.0 * stage + (body->noise != 0 ? 3 * DIVISION + 20 : 0));
+    const int field = body->order > 1 ? 4 * body->order : 2;
+    const int radiation =
+        body->loss != 0 ? 17 + DIVISION + (body->h != 0 || body->order > 1 ? 7 : 0) : 0;
+    const int stage = field + radiation + (op->code == DK_OP_CURVED_BODY ? 48 : 9);
+    return op->argument * (3.0 * stage + (body->noise != 0 ? 3 * DIVISION : 0)) + 6 + DIVISION;
 }
 
 static double op_cost(const dk_op *op)

@@ -140,21 +140,22 @@ static void emit_steps(dk_emitter *out, const dk_element *magnet, const dk_latti
     read_field(&f, magnet, dk_sincos(magnet->kick[0]).sin / length,
                dk_sincos(magnet->kick[1]).sin / length);
     const dk_step step = dk_fourth_order_step(length / magnet->steps);
-    dk_field_body_op body = {.step = step, .h = h, .order = f.order, .element = index};
+    const bool curved = magnet->model == DK_MAGNET_CURVED;
+    const int order = f.order > 1 + curved ? f.order : 1 + curved;
+    dk_field_body_op body = {.step = step, .h = h, .order = order, .element = index};
     set_radiation(&body, lattice, radiation, length / magnet->steps);
 
     if (h == 0 && f.order == 0 && (body.loss == 0 || !has_dipole(&f))) {
         /* The steps follow a parabola exactly. */
         dk_lower_corrector(out, length, -length * f.c[0].re, length * f.c[0].im);
-    } else if (magnet->model == DK_MAGNET_CURVED) {
-        body.order = f.order < 2 ? 2 : f.order;
+    } else if (curved) {
         dk_emit_with_pairs(out, DK_OP_CURVED_BODY, magnet->steps, &body, sizeof body, f.c,
                            body.order + 1);
     } else {
         dk_emit_drift(out, step.drift[0] / 2);
         if (body.loss != 0)
             dk_emit_with_pairs(out, DK_OP_RADIATING_BODY, magnet->steps, &body, sizeof body, f.c,
-                               f.order + 1);
+                               body.order + 1);
         else
             emit_body(out, &f, step, magnet->steps, h);
         dk_emit_drift(out, -step.drift[0] / 2);

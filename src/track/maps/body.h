@@ -11,26 +11,26 @@
 DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order, bool skew)
 {
     real re[DK_WIDTH], im[DK_WIDTH];
-    const dk_complex top = c[order - 1], next = c[order - 2];
+    const dk_complex top = dk_load_pair(c, order - 1), next = dk_load_pair(c, order - 2);
     DK_EACH (w) {
         const real x = p[w].x, y = p[w].y;
-        re[w] = dk_fma(top.re, x, skew ? dk_fma(-top.im, y, next.re) : dk_real(next.re));
+        re[w] = dk_fma(top.re, x, skew ? dk_fnma(top.im, y, next.re) : dk_real(next.re));
         im[w] = skew ? dk_fma(top.im, x, dk_fma(top.re, y, next.im)) : top.re * y;
     }
     DK_UNROLL_BY_3
     for (int n = order - 3; n >= 0; n--) {
-        const dk_complex term = c[n];
+        const dk_complex term = dk_load_pair(c, n);
         DK_EACH (w) {
             const real x = p[w].x, y = p[w].y;
-            const real re_y = dk_fma(-im[w], y, term.re);
+            const real re_y = dk_fnma(im[w], y, term.re);
             const real im_y = skew ? dk_fma(re[w], y, term.im) : re[w] * y;
             re[w] = dk_fma(re[w], x, re_y);
             im[w] = dk_fma(im[w], x, im_y);
         }
     }
     DK_EACH (w) {
-        p[w].px = dk_fma(re[w], p[w].x, dk_fma(-im[w], p[w].y, p[w].px));
-        p[w].py = dk_fma(-im[w], p[w].x, dk_fma(-re[w], p[w].y, p[w].py));
+        p[w].px = dk_fma(re[w], p[w].x, dk_fnma(im[w], p[w].y, p[w].px));
+        p[w].py = dk_fnma(im[w], p[w].x, dk_fnma(re[w], p[w].y, p[w].py));
     }
 }
 
@@ -48,7 +48,7 @@ DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body
     const double kick = body->step.kick[k];
     DK_EACH (w) {
         if (dipole & DK_BENDS) {
-            p[w].px = dk_fma(kick, dk_fma(-body->h_squared, p[w].x, state[w].force), p[w].px);
+            p[w].px = dk_fma(kick, dk_fnma(body->h_squared, p[w].x, state[w].force), p[w].px);
             p[w].path = dk_fma(kick * body->h, p[w].x, p[w].path);
         } else if (dipole & DK_STEERS) {
             p[w].px = p[w].px - kick * body->normal0;

@@ -20,7 +20,7 @@ DK_INLINE dk_stumpff dk_stumpff_quadrupled(dk_stumpff s)
 DK_INLINE dk_stumpff dk_stumpff_of(real z, int doublings)
 {
     const real c2 = dk_factorial_series(z, 2, 10), c3 = dk_factorial_series(z, 3, 10);
-    dk_stumpff s = {dk_fma(-z, c2, 1.0), dk_fma(-z, c3, 1.0), c2, c3};
+    dk_stumpff s = {dk_fnma(z, c2, 1.0), dk_fnma(z, c3, 1.0), c2, c3};
     for (int i = 0; i < doublings; i++)
         s = dk_stumpff_quadrupled(s);
     return s;
@@ -40,7 +40,7 @@ DK_INLINE dk_exact_plane dk_exact_plane_of(real q, real momentum, real force, dk
     const double l = magnet->length;
     const real focus = magnet->focus[plane] * p.u, t = momentum * p.u;
     const dk_stumpff s = dk_stumpff_of(focus * (l * l * magnet->shrink), doublings);
-    const real a = dk_fma(-focus, q, force), al = a * l, reach = l * s.c1;
+    const real a = dk_fnma(focus, q, force), al = a * l, reach = l * s.c1;
     const real squares =
         dk_fma(0.25 * dk_fma(s.c0, s.c1, 1.0) * t, t,
                al * dk_fma(0.5 * s.c1 * s.c1, t, dk_stumpff_quadrupled(s).c3 * al));

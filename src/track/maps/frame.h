@@ -9,7 +9,7 @@ DK_INLINE dk_particle dk_roll_map(dk_particle p, real cosine, real sine, double 
 {
     const dk_particle old = p;
     p.x = dk_fma(cosine, old.x, dk_fma(sine, old.y, dx));
-    p.y = dk_fma(cosine, old.y, dk_fma(-sine, old.x, dy));
+    p.y = dk_fma(cosine, old.y, dk_fnma(sine, old.x, dy));
     p.px = dk_fma(cosine, old.px, sine * old.py);
     p.py = dk_fma(cosine, old.py, -sine * old.px);
     return p;

@@ -11,7 +11,7 @@ DK_INLINE dk_particle dk_edge_map(dk_particle p, const dk_edge_op *edge, bool fr
         y_focus =
             y_focus * dk_tan(dk_fma(dk_fma(edge->angle_px, p.px, edge->angle_u), p.u, edge->angle));
     p.px = dk_fma(dk_fma(edge->x_focus[1], p.u, edge->x_focus[0]), p.x, p.px);
-    p.py = dk_fma(-y_focus, p.y, p.py);
+    p.py = dk_fnma(y_focus, p.y, p.py);
     return p;
 }
 

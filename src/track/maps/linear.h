@@ -7,7 +7,7 @@
 /* Constants are read in pairs, whatever the number of terms. */
 DK_INLINE double dk_linear_constant(const dk_complex *pairs, int index)
 {
-    const dk_complex pair = pairs[index / 2];
+    const dk_complex pair = dk_load_pair(pairs, index / 2);
     return index % 2 ? pair.im : pair.re;
 }
 

@@ -28,6 +28,13 @@ DK_INLINE dk_particle dk_with_delta(dk_particle p, real delta)
     return p;
 }
 
+DK_INLINE dk_complex dk_load_pair(const dk_complex *pairs, int index)
+{
+    dk_complex pair;
+    dk_load(&pair, pairs + index, sizeof pair);
+    return pair;
+}
+
 /* (By + i Bx) / (B rho), without the curvature. */
 typedef struct {
     real by, bx;
@@ -37,15 +44,16 @@ typedef struct {
 DK_INLINE void dk_multipole_field(const dk_particle *p, const dk_complex *c, int order,
                                   dk_field *field)
 {
+    const dk_complex top = dk_load_pair(c, order);
     DK_EACH (w) {
-        field[w].by = dk_real(c[order].re);
-        field[w].bx = dk_real(c[order].im);
+        field[w].by = dk_real(top.re);
+        field[w].bx = dk_real(top.im);
     }
     for (int n = order - 1; n >= 0; n--) {
-        const dk_complex term = c[n];
+        const dk_complex term = dk_load_pair(c, n);
         DK_EACH (w) {
             const dk_field f = field[w];
-            field[w].by = dk_fma(f.by, p[w].x, dk_fma(-f.bx, p[w].y, term.re));
+            field[w].by = dk_fma(f.by, p[w].x, dk_fnma(f.bx, p[w].y, term.re));
             field[w].bx = dk_fma(f.bx, p[w].x, dk_fma(f.by, p[w].y, term.im));
         }
     }

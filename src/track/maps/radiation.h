@@ -12,71 +12,99 @@ typedef struct {
     dk_bits id[DK_WIDTH];
 } dk_identity;
 
-/* The field across the velocity, B^2 = bending / speed, and the path a unit of s. */
+/* A particle's direction, and the field across it, B^2 = bending / speed. */
 typedef struct {
-    real tx, ty, bending, speed, path;
+    real tx, ty, across; /* the slopes, and tx^2 + ty^2 */
+    real bending, speed;
+    real path; /* a unit of s */
 } dk_radiator;
 
-/* For the whole field, curvature included. */
-DK_INLINE dk_radiator dk_radiator_of(dk_particle p, real by, real bx, double h)
+DK_INLINE void dk_aim(dk_radiator *r, real tx, real ty)
 {
-    dk_radiator e;
-    e.tx = p.px * p.u;
-    e.ty = p.py * p.u;
-    const real stretch = dk_fma(h, p.x, 1.0), along = stretch * stretch;
-    const real across = dk_fma(e.tx, e.tx, e.ty * e.ty), twist = dk_fma(bx, e.ty, -by * e.tx);
-    e.bending = dk_fma(dk_fma(by, by, bx * bx), along, twist * twist);
-    e.speed = along + across;
-    e.path = dk_fma(0.5, across, stretch);
-    return e;
+    r->tx = tx;
+    r->ty = ty;
+    r->across = dk_fma(tx, tx, ty * ty);
 }
 
-DK_INLINE dk_particle dk_radiate(dk_particle p, const dk_radiator *e, real energy)
+/* `field` is without the curvature h, which is 0 unless `bent`. */
+DK_INLINE void dk_expose(dk_radiator *r, real x, dk_field field, double h, bool bent)
 {
-    p.delta = p.delta - energy;
-    p.px = dk_fma(-energy, e->tx, p.px);
-    p.py = dk_fma(-energy, e->ty, p.py);
-    return p;
+    const real stretch = bent ? dk_fma(h, x, 1.0) : dk_real(1.0), along = stretch * stretch;
+    const real by = bent ? field.by + h : field.by, bx = field.bx;
+    const real twist = dk_fnma(by, r->tx, bx * r->ty), square = dk_fma(by, by, bx * bx);
+    r->bending = dk_fma(twist, twist, bent ? square * along : square);
+    r->speed = along + r->across;
+    r->path = dk_fma(0.5, r->across, stretch);
 }
 
 /* delta -= loss (1 + delta)^2 B^2 path. One division gives both B^2 and the new u, which is then
- * good to round-off only. */
-DK_INLINE dk_particle dk_mean_loss_map(dk_particle p, const dk_radiator *e, double loss)
+ * good to round-off only. The momenta are left to the caller. */
+DK_INLINE void dk_lose_mean(dk_particle *p, const dk_radiator *r, double loss)
 {
-    const real momentum = 1.0 + p.delta;
-    const real lost = (loss * momentum) * (momentum * e->path) * e->bending; /* times speed */
-    const real kept = dk_fma(momentum, e->speed, -lost);
-    const real inverse = 1.0 / (e->speed * kept);
-    p = dk_radiate(p, e, lost * kept * inverse);
-    p.u = e->speed * e->speed * inverse;
-    return p;
+    real lost[DK_WIDTH], kept[DK_WIDTH], inverse[DK_WIDTH]; /* lost and kept are times speed */
+    DK_EACH (w) {
+        const real momentum = 1.0 + p[w].delta;
+        lost[w] = (loss * momentum) * (momentum * r[w].path) * r[w].bending;
+        kept[w] = dk_fma(momentum, r[w].speed, -lost[w]);
+    }
+    DK_EACH (w)
+        inverse[w] = 1.0 / (r[w].speed * kept[w]);
+    DK_EACH (w) {
+        p[w].delta = dk_fnma(lost[w] * kept[w], inverse[w], p[w].delta);
+        p[w].u = r[w].speed * r[w].speed * inverse[w];
+    }
 }
 
 /* The same loss, plus the fluctuation of a whole step: noise (1 + delta)^2 sqrt(|B|^3 path) times
- * a uniform number. Thousands of steps a damping time make their sum Gaussian. */
-DK_INLINE dk_particle dk_quantum_loss_map(dk_particle p, const dk_radiator *e, double loss,
-                                          double noise, dk_bits word)
+ * a uniform number. The many steps of a damping time make their sum Gaussian. */
+DK_INLINE void dk_lose_quanta(dk_particle *p, const dk_radiator *r, double loss, double noise,
+                              const dk_bits *words)
 {
-    const real momentum = 1.0 + p.delta, b_squared = e->bending / e->speed;
-    const real mean = b_squared * e->path;
-    const real spread = dk_sqrt(dk_abs(mean) * dk_sqrt(b_squared)) * dk_uniform(word);
-    p = dk_radiate(p, e, momentum * momentum * dk_fma(loss, mean, noise * spread));
-    return dk_with_delta(p, p.delta);
+    real square[DK_WIDTH], size[DK_WIDTH];
+    DK_EACH (w)
+        square[w] = r[w].bending / r[w].speed;
+    DK_EACH (w)
+        size[w] = dk_sqrt(square[w]);
+    DK_EACH (w)
+        size[w] = dk_sqrt(dk_abs(square[w] * r[w].path) * size[w]);
+    DK_EACH (w) {
+        const real momentum = 1.0 + p[w].delta;
+        const real lost =
+            dk_fma(loss * r[w].path, square[w], noise * dk_uniform(words[w]) * size[w]);
+        p[w] = dk_with_delta(p[w], dk_fnma(momentum * momentum, lost, p[w].delta));
+    }
 }
 
-/* The random word of each particle for a step. One draw serves four steps. */
-DK_INLINE void dk_step_noise(dk_draw *draws, const dk_identity *identity, int element, int step)
+/* The random numbers of a body: word[0] is this step's. One draw serves four steps. */
+typedef struct {
+    dk_bits word[4][DK_WIDTH];
+} dk_noise;
+
+DK_INLINE void dk_advance_noise(dk_noise *noise, const dk_identity *identity, int element, int step)
 {
     const dk_draw_key key = {identity->seed, (uint32_t)identity->turn, (uint32_t)element,
                              (uint32_t)step / 4};
     DK_EACH (w) {
-        if (step % 4 == 0) {
-            draws[w] = dk_random(key, identity->id[w]);
-        } else {
-            draws[w].word[0] = draws[w].word[1];
-            draws[w].word[1] = draws[w].word[2];
-            draws[w].word[2] = draws[w].word[3];
-        }
+        dk_draw draw = {
+            {noise->word[1][w], noise->word[2][w], noise->word[3][w], noise->word[3][w]}};
+        if (step % 4 == 0)
+            draw = dk_random(key, identity->id[w]);
+        DK_UNROLL
+        for (int i = 0; i < 4; i++)
+            noise->word[i][w] = draw.word[i];
+    }
+}
+
+/* The loss at one of a step's three kicks; the middle one also has the step's fluctuation. */
+DK_INLINE void dk_radiate(dk_particle *p, const dk_radiator *r, const dk_field_body_op *body,
+                          int step, int stage, dk_noise *noise, const dk_identity *identity)
+{
+    const double loss = body->loss * body->step.kick[stage == 1];
+    if (stage == 1 && body->noise != 0) {
+        dk_advance_noise(noise, identity, body->element, step);
+        dk_lose_quanta(p, r, loss, body->noise, noise->word[0]);
+    } else {
+        dk_lose_mean(p, r, loss);
     }
 }
 

@@ -35,7 +35,7 @@ DK_INLINE void dk_sextupole_stage(dk_sextupole_plane *h, dk_sextupole_plane *v, 
     DK_EACH (w) {
         const real x = h[w].position, y = v[w].position;
         const real rx = inner ? ratio * x : x, ry = inner ? ratio * y : y;
-        h[w].momentum = dk_fma(rx, x, dk_fma(-ry, y, h[w].momentum));
+        h[w].momentum = dk_fma(rx, x, dk_fnma(ry, y, h[w].momentum));
         v[w].momentum = dk_fma(rx, y, v[w].momentum);
         dk_sextupole_drift(&h[w], d);
         dk_sextupole_drift(&v[w], d);

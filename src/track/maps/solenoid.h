@@ -8,7 +8,7 @@
 DK_INLINE dk_particle dk_solenoid_map(dk_particle p, const dk_solenoid_op *solenoid)
 {
     const double k = solenoid->half_strength;
-    const real tx = dk_fma(k, p.y, p.px) * p.u, ty = dk_fma(-k, p.x, p.py) * p.u;
+    const real tx = dk_fma(k, p.y, p.px) * p.u, ty = dk_fnma(k, p.x, p.py) * p.u;
     p.path = dk_fma(0.5 * solenoid->length, dk_fma(tx, tx, ty * ty), p.path);
 
     const dk_angle phase = dk_sincos(k * solenoid->length * p.u);
