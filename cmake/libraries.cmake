@@ -5,10 +5,8 @@ find_package(ZLIB REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
 pkg_check_modules(JSON REQUIRED IMPORTED_TARGET json-c)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 add_library(driftkick_libraries INTERFACE)
 target_include_directories(driftkick_libraries INTERFACE include src)
-target_include_directories(driftkick_libraries SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(driftkick_libraries INTERFACE
   PkgConfig::MATIO PkgConfig::JSON HDF5::HDF5 ZLIB::ZLIB OpenMP::OpenMP_C Threads::Threads m)

@@ -20,6 +20,11 @@ bool dk_cpu_has(dk_isa isa)
     return isa == DK_BASELINE;
 }
 
+int dk_cpu_lanes(dk_isa isa)
+{
+    return 8 >> isa;
+}
+
 const char *dk_cpu_name(dk_isa isa)
 {
     static const char *const names[DK_ISAS] = {"cpu:avx512", "cpu:avx2", "cpu:baseline"};

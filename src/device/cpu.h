@@ -10,6 +10,8 @@ typedef enum { DK_AVX512, DK_AVX2, DK_BASELINE, DK_ISAS } dk_isa; /* widest firs
 
 bool dk_cpu_has(dk_isa isa);
 
+int dk_cpu_lanes(dk_isa isa); /* doubles a vector */
+
 /* As a device: "cpu:avx512" and so on. */
 const char *dk_cpu_name(dk_isa isa);
 void dk_cpu_describe(dk_isa isa, dk_device *device);

@@ -59,6 +59,12 @@ DK_INLINE bool dk_any(dk_mask mask)
 #endif
 }
 
+/* The lower 32 bits of a, times b. */
+DK_INLINE dk_bits dk_low_product(dk_bits a, uint32_t b)
+{
+    return (uint64_t)(uint32_t)a * b;
+}
+
 DK_INLINE dk_bits dk_to_bits(real a)
 {
     dk_bits bits;

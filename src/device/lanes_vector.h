@@ -52,6 +52,17 @@ DK_INLINE real dk_sqrt(real a)
 #endif
 }
 
+DK_INLINE dk_bits dk_low_product(dk_bits a, uint32_t b)
+{
+#if DK_LANES == 8
+    return (dk_bits)_mm512_mul_epu32((__m512i)a, _mm512_set1_epi64(b));
+#elif DK_LANES == 4
+    return (dk_bits)_mm256_mul_epu32((__m256i)a, _mm256_set1_epi64x(b));
+#else
+    return (a & 0xffffffff) * b;
+#endif
+}
+
 DK_INLINE dk_bits dk_to_bits(real a)
 {
     return (dk_bits)a;

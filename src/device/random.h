@@ -4,9 +4,6 @@
 
 #include "device/maths.h"
 
-#define R123_USE_SSE 0
-#include <Random123/philox.h>
-
 /* Which draw of a particle this is. `index` is below 2^16. */
 typedef struct {
     uint64_t seed;
@@ -21,23 +18,27 @@ typedef struct {
     dk_bits word[4];
 } dk_draw;
 
+/* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11). Its authors' library has no form for
+ * vectors, and lane by lane it doubles the time of quantum radiation; the tests compare the two.
+ * Until the end, the upper halves of the words hold rubbish that nothing reads. */
 DK_INLINE dk_draw dk_random(dk_draw_key key, dk_bits id)
 {
-    const philox4x32_key_t seed = {{(uint32_t)key.seed, (uint32_t)(key.seed >> 32)}};
-    uint64_t ids[DK_LANES], words[4][DK_LANES];
-    memcpy(ids, &id, sizeof ids);
-    DK_KEEP_LOOP
-    DK_EACH_LANE (lane) {
-        const philox4x32_ctr_t counter = {{(uint32_t)ids[lane], key.turn, key.site,
-                                           (uint32_t)(ids[lane] >> 32 << 16) | key.index}};
-        const philox4x32_ctr_t result = philox4x32(counter, seed);
-        DK_UNROLL
-        for (int i = 0; i < 4; i++)
-            words[i][lane] = result.v[i];
+    const dk_bits zero = dk_to_bits(dk_real(0.0));
+    dk_draw c = {{id, zero + key.turn, zero + key.site, (id >> 32 << 16) | key.index}};
+    uint32_t low = (uint32_t)key.seed, high = (uint32_t)(key.seed >> 32);
+    DK_UNROLL
+    for (int round = 0; round < 10; round++) {
+        const dk_bits a = dk_low_product(c.word[0], 0xD2511F53),
+                      b = dk_low_product(c.word[2], 0xCD9E8D57);
+        const dk_draw next = {{(b >> 32) ^ c.word[1] ^ low, b, (a >> 32) ^ c.word[3] ^ high, a}};
+        c = next;
+        low += 0x9E3779B9;
+        high += 0xBB67AE85;
     }
-    dk_draw draw;
-    memcpy(&draw, words, sizeof draw);
-    return draw;
+    DK_UNROLL
+    for (int i = 0; i < 4; i++)
+        c.word[i] = c.word[i] & 0xffffffff;
+    return c;
 }
 
 /* In [1, 2), from the 52 bits of its fraction. */

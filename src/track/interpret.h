@@ -18,13 +18,15 @@
     DK_HEAVY void dk_body_##order##_##skew##_##dipole(dk_particle *p, const dk_body_op *body, \
                                                       int steps)                              \
     {                                                                                         \
-        dk_body_pass(p, body, steps, order, skew, dipole);                                    \
+        DK_EACH_GROUP (g)                                                                     \
+            dk_body_pass(p + g, body, steps, order, skew, dipole);                            \
     }
 DK_BODY_VARIANTS(DK_DEFINE_BODY)
 
 DK_HEAVY void dk_any_body(dk_particle *p, const dk_body_op *body, int steps)
 {
-    dk_body_pass(p, body, steps, body->order, true, DK_BENDS | DK_STEERS);
+    DK_EACH_GROUP (g)
+        dk_body_pass(p + g, body, steps, body->order, true, DK_BENDS | DK_STEERS);
 }
 
 #define DK_DEFINE_LINEAR(terms, affine)                                                    \
@@ -54,8 +56,14 @@ DK_LINEAR_VARIANTS(DK_DEFINE_LINEAR)
     DK_EACH (w)            \
     flagged[w] = flagged[w] | test(p[w], __VA_ARGS__)
 
+DK_INLINE dk_identity dk_identity_from(dk_identity identity, int first)
+{
+    identity.id += first;
+    return identity;
+}
+
 DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int code, int argument,
-                         const dk_identity *identity, bool merged)
+                         dk_identity identity, bool merged)
 {
     switch (code) {
     case DK_OP_CLOCK:
@@ -95,13 +103,14 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
         DK_APPLY(dk_corrector_map, DK_CONSTANTS(dk_corrector_op, op));
         break;
     case DK_OP_THIN:
-        dk_thin_pass(p, DK_CONSTANTS(dk_thin_op, op), argument);
+        DK_EACH_GROUP (g)
+            dk_thin_pass(p + g, DK_CONSTANTS(dk_thin_op, op), argument);
         break;
     case DK_OP_SOLENOID:
         DK_APPLY(dk_solenoid_map, DK_CONSTANTS(dk_solenoid_op, op));
         break;
     case DK_OP_CAVITY:
-        DK_APPLY(dk_cavity_map, DK_CONSTANTS(dk_cavity_op, op), identity->turn);
+        DK_APPLY(dk_cavity_map, DK_CONSTANTS(dk_cavity_op, op), identity.turn);
         break;
     case DK_OP_EXACT_LINEAR:
         DK_APPLY(dk_exact_linear_map, DK_CONSTANTS(dk_exact_linear_op, op), argument);
@@ -110,13 +119,18 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
         DK_APPLY(dk_curved_face_map, DK_CONSTANTS(dk_curved_face_op, op));
         break;
     case DK_OP_CURVED_BODY:
-        dk_curved_body_pass(p, DK_CONSTANTS(dk_field_body_op, op), argument, identity);
+        DK_EACH_GROUP (g)
+            dk_curved_body_pass(p + g, DK_CONSTANTS(dk_field_body_op, op), argument,
+                                dk_identity_from(identity, g));
         break;
     case DK_OP_RADIATING_BODY:
-        dk_radiating_body_pass(p, DK_CONSTANTS(dk_field_body_op, op), argument, identity);
+        DK_EACH_GROUP (g)
+            dk_radiating_body_pass(p + g, DK_CONSTANTS(dk_field_body_op, op), argument,
+                                   dk_identity_from(identity, g));
         break;
     case DK_OP_SEXTUPOLE:
-        dk_sextupole_pass(p, DK_CONSTANTS(dk_sextupole_op, op), argument);
+        DK_EACH_GROUP (g)
+            dk_sextupole_pass(p + g, DK_CONSTANTS(dk_sextupole_op, op), argument);
         break;
     case DK_OP_BODY:
         dk_any_body(p, DK_CONSTANTS(dk_body_op, op), argument);
@@ -131,7 +145,7 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
 /* Run up to and including the next DK_OP_END, and return what follows it. A particle is flagged if
  * it meets an aperture, or is beyond the range of a merged map. */
 DK_HEAVY const dk_op *dk_run_ops(dk_particle *p, dk_mask *flagged, const dk_op *op,
-                                 const dk_identity *identity, bool merged)
+                                 dk_identity identity, bool merged)
 {
     dk_op header, next;
     dk_load(&header, op, sizeof header);

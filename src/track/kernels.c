@@ -38,6 +38,11 @@ const dk_kernels *dk_kernels_for(const dk_context *context, dk_side side, size_t
 {
     const builds b = builds_of(context, side);
     const size_t narrow = bundles_a_worker(b.narrow, workers_of(context, side), particles);
+#ifdef __x86_64__
+    /* Half-empty 512-bit vectors only add delay, most of all to divisions. */
+    if (b.narrow == &dk_avx512_narrow && particles <= (size_t)dk_avx2_narrow.bundle)
+        return &dk_avx2_narrow;
+#endif
     return narrow <= (side == DK_GPU ? 3 : 1) ? b.narrow : b.wide;
 }
 

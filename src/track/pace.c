@@ -17,7 +17,7 @@ static double model_cpu(const dk_pace *pace, size_t particles)
 {
     const dk_context *context = pace->context;
     const double bundle = dk_kernels_for(context, DK_HOST, particles)->bundle;
-    const double width = bundle / dk_kernels_for(context, DK_HOST, 1)->bundle;
+    const double width = bundle / dk_cpu_lanes(context->isa);
     const double cycles = pace->cost.arithmetic * fmax(width / 1.5, 1 / 0.6) + 15 * pace->cost.ops;
     return ceil((double)particles / (bundle * context->threads)) * cycles / 3e9;
 }

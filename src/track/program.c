@@ -10,6 +10,8 @@
 /* Longer segments merge more; shorter ones cost less to redo, and to take again for a loss. */
 enum { SEGMENT_ELEMENTS = 32, FEW_SEGMENTS = 16 /* not worth waking threads for */ };
 
+enum { READ_AHEAD = 2 * sizeof(dk_op) }; /* bytes that the kernels may load past an operation */
+
 static void free_segments(dk_program *program)
 {
     for (size_t i = 0; i < program->segment_count; i++)
@@ -113,7 +115,7 @@ static dk_status join_segments(dk_program *program)
     if (size / sizeof(dk_op) >= UINT32_MAX)
         return DK_FAIL(DK_BAD_INPUT, "the lattice needs more than 64 GB of operations");
     code->size = 0;
-    DK_TRY(dk_buffer_reserve(code, size + sizeof(dk_op)));
+    DK_TRY(dk_buffer_reserve(code, size + READ_AHEAD));
     program->cost = (dk_cost){0};
     program->info = (dk_tracker_info){0};
     for (size_t i = 0; i < program->segment_count; i++) {
@@ -131,7 +133,7 @@ static dk_status join_segments(dk_program *program)
         add_info(&program->info, segment->info);
     }
     program->info.operations = program->cost.arithmetic;
-    return dk_buffer_append(code, NULL, sizeof(dk_op)); /* the kernels read one header ahead */
+    return dk_buffer_append(code, NULL, READ_AHEAD);
 }
 
 dk_status dk_program_update(dk_program *program, int threads)

@@ -46,13 +46,12 @@ DK_INLINE void dk_store_bundle(double *const *arrays, size_t origin, const dk_bu
 }
 
 /* Lanes past the end of the list hold the reference particle, and are not alive. */
-DK_INLINE void dk_load_bundle(dk_bundle *bundle, dk_identity *identity, const dk_launch *launch,
+DK_INLINE void dk_load_bundle(dk_bundle *bundle, dk_bits *ids, const dk_launch *launch,
                               uint32_t first)
 {
     const dk_particles *beam = &launch->beam;
     memset(bundle, 0, sizeof *bundle);
-    memset(identity, 0, sizeof *identity);
-    identity->seed = launch->seed;
+    memset(ids, 0, DK_WIDTH * sizeof *ids);
     DK_EACH (w) {
         dk_particle *p = &bundle->p[w];
         DK_EACH_LANE (lane) {
@@ -65,7 +64,7 @@ DK_INLINE void dk_load_bundle(dk_bundle *bundle, dk_identity *identity, const dk
             DK_LANE(p->py, lane) = beam->coordinate[DK_PY][place];
             DK_LANE(p->zeta, lane) = beam->coordinate[DK_ZETA][place];
             DK_LANE(p->delta, lane) = beam->coordinate[DK_DELTA][place];
-            DK_LANE(identity->id[w], lane) = beam->id ? (uint64_t)beam->id[place] : place;
+            DK_LANE(ids[w], lane) = beam->id ? (uint64_t)beam->id[place] : place;
             DK_LANE(bundle->alive[w], lane) = DK_LANE(dk_mask_of(true), lane);
         }
         *p = dk_with_delta(*p, p->delta);
@@ -139,7 +138,7 @@ DK_INLINE void dk_record(const dk_bundle *bundle, const dk_position *at, int32_t
 /* Take a leg element by element, recording at its monitors, and losing only particles that are in
  * doubt. Stops early once neither is left to do. */
 DK_RARE void dk_step_through(dk_bundle *bundle, const dk_mask *doubt, const dk_leg *leg,
-                             const dk_identity *identity, dk_position position)
+                             dk_identity identity, dk_position position)
 {
     const dk_position *at = &position;
     const dk_op *op = at->launch->ops + leg->stepwise;
@@ -175,7 +174,7 @@ DK_INLINE dk_mask dk_far_out(dk_particle p, double reach_squared)
 }
 
 /* On a GPU, what dk_step_through is handed lives in memory, and all else in registers. */
-DK_INLINE void dk_pass_leg(dk_bundle *bundle, const dk_leg *leg, const dk_identity *identity,
+DK_INLINE void dk_pass_leg(dk_bundle *bundle, const dk_leg *leg, dk_identity identity,
                            const dk_position *at)
 {
     const dk_launch *launch = at->launch;
@@ -204,22 +203,31 @@ DK_INLINE void dk_pass_leg(dk_bundle *bundle, const dk_leg *leg, const dk_identi
     }
 }
 
+/* The next leg's operations, with the header that is read past their end, and the leg after that.
+ */
+DK_INLINE void dk_prefetch_after(const dk_launch *launch, int32_t leg)
+{
+    const int32_t next = leg + 1 < launch->leg_count ? leg + 1 : 0;
+    const dk_leg *ahead = &launch->legs[next];
+    dk_prefetch(&launch->legs[next + 1 < launch->leg_count ? next + 1 : 0], sizeof(dk_leg));
+    dk_prefetch(launch->ops + ahead->merged, (ahead->merged_size + 2) * sizeof(dk_op));
+}
+
 DK_INLINE void dk_track_bundle(const dk_launch *launch, uint32_t first)
 {
     const size_t turn_size = (size_t)launch->monitor_count * DK_COORDINATES * launch->window_size;
     double *records = launch->records;
     dk_bundle bundle;
-    dk_identity identity;
-    dk_load_bundle(&bundle, &identity, launch, first);
+    dk_bits ids[DK_WIDTH];
+    dk_load_bundle(&bundle, ids, launch, first);
     for (int32_t turn = launch->turn; turn < launch->turn + launch->turns; turn++) {
         const bool recorded = records && turn % launch->every == 0;
         const dk_position at = {launch, first, turn, recorded ? records : NULL};
         for (int32_t i = 0; i < launch->leg_count; i++) {
             const dk_leg *leg = &launch->legs[i];
-            const dk_leg *ahead = i + 1 < launch->leg_count ? leg + 1 : launch->legs;
-            dk_prefetch(launch->ops + ahead->merged, ahead->merged_size * sizeof(dk_op));
-            identity.turn = turn + leg->lap;
-            dk_pass_leg(&bundle, leg, &identity, &at);
+            dk_prefetch_after(launch, i);
+            const dk_identity identity = {launch->seed, turn + leg->lap, ids};
+            dk_pass_leg(&bundle, leg, identity, &at);
         }
         if (recorded)
             records += turn_size;

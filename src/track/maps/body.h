@@ -10,9 +10,9 @@
  * lands on the momenta: 4 FMAs an order. */
 DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order, bool skew)
 {
-    real re[DK_WIDTH], im[DK_WIDTH];
+    real re[DK_CHAINS], im[DK_CHAINS];
     const dk_complex top = dk_load_pair(c, order - 1), next = dk_load_pair(c, order - 2);
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         const real x = p[w].x, y = p[w].y;
         re[w] = dk_fma(top.re, x, skew ? dk_fnma(top.im, y, next.re) : dk_real(next.re));
         im[w] = skew ? dk_fma(top.im, x, dk_fma(top.re, y, next.im)) : top.re * y;
@@ -20,7 +20,7 @@ DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order
     DK_UNROLL_BY_3
     for (int n = order - 3; n >= 0; n--) {
         const dk_complex term = dk_load_pair(c, n);
-        DK_EACH (w) {
+        DK_EACH_CHAIN (w) {
             const real x = p[w].x, y = p[w].y;
             const real re_y = dk_fnma(im[w], y, term.re);
             const real im_y = skew ? dk_fma(re[w], y, term.im) : re[w] * y;
@@ -28,7 +28,7 @@ DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order
             im[w] = dk_fma(im[w], x, im_y);
         }
     }
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         p[w].px = dk_fma(re[w], p[w].x, dk_fnma(im[w], p[w].y, p[w].px));
         p[w].py = dk_fnma(im[w], p[w].x, dk_fnma(re[w], p[w].y, p[w].py));
     }
@@ -38,7 +38,8 @@ DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order
 typedef struct {
     real reach[2];   /* drift u */
     real squares[2]; /* the sum of px^2 + py^2 over those drifts */
-    real force;      /* h delta - normal[0] */
+    real push[2];    /* kick (h delta - normal[0]) */
+    real offsets[2]; /* the sum of x over those kicks */
 } dk_body_state;
 
 /* kick[k], then drift[d]. */
@@ -46,10 +47,10 @@ DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body
                              int d, int order, bool skew, int dipole)
 {
     const double kick = body->step.kick[k];
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         if (dipole & DK_BENDS) {
-            p[w].px = dk_fma(kick, dk_fnma(body->h_squared, p[w].x, state[w].force), p[w].px);
-            p[w].path = dk_fma(kick * body->h, p[w].x, p[w].path);
+            p[w].px = dk_fnma(kick * body->h_squared, p[w].x, p[w].px + state[w].push[k]);
+            state[w].offsets[k] = state[w].offsets[k] + p[w].x;
         } else if (dipole & DK_STEERS) {
             p[w].px = p[w].px - kick * body->normal0;
         }
@@ -57,7 +58,7 @@ DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body
             p[w].py = p[w].py + kick * body->skew0;
     }
     dk_body_multipoles(p, (const dk_complex *)(body + 1) + (ptrdiff_t)k * order, order, skew);
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         dk_body_state *s = &state[w];
         p[w].x = dk_fma(s->reach[d], p[w].px, p[w].x);
         p[w].y = dk_fma(s->reach[d], p[w].py, p[w].y);
@@ -68,25 +69,33 @@ DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body
 DK_INLINE void dk_body_pass(dk_particle *particles, const dk_body_op *body, int steps, int order,
                             bool skew, int dipole)
 {
-    dk_particle p[DK_WIDTH];
-    dk_body_state state[DK_WIDTH];
-    DK_EACH (w) {
+    dk_particle p[DK_CHAINS];
+    dk_body_state state[DK_CHAINS];
+    DK_EACH_CHAIN (w) {
         p[w] = particles[w];
-        state[w].reach[0] = body->step.drift[0] * p[w].u;
-        state[w].reach[1] = body->step.drift[1] * p[w].u;
-        state[w].squares[0] = state[w].squares[1] = dk_real(0.0);
-        state[w].force = dk_fma(body->h, p[w].delta, -body->normal0);
+        DK_UNROLL
+        for (int k = 0; k < 2; k++) {
+            state[w].reach[k] = body->step.drift[k] * p[w].u;
+            state[w].push[k] = body->step.kick[k] * dk_fma(body->h, p[w].delta, -body->normal0);
+            state[w].squares[k] = state[w].offsets[k] = dk_real(0.0);
+        }
     }
+    int step = 0;
     DK_KEEP_LOOP
-    for (int step = 0; step < steps; step++) {
+    do {
         dk_body_stage(p, state, body, 0, 1, order, skew, dipole);
         dk_body_stage(p, state, body, 1, 1, order, skew, dipole);
         dk_body_stage(p, state, body, 0, 0, order, skew, dipole);
-    }
-    DK_EACH (w) {
+    } while (++step < steps);
+    DK_EACH_CHAIN (w) {
         const dk_body_state *s = &state[w];
         const real sum = dk_fma(s->reach[0], s->squares[0], s->reach[1] * s->squares[1]);
         p[w].path = dk_fma(0.5 * p[w].u, sum, p[w].path);
+        if (dipole & DK_BENDS) {
+            const double *kick = body->step.kick;
+            const real area = dk_fma(kick[0], s->offsets[0], kick[1] * s->offsets[1]);
+            p[w].path = dk_fma(body->h, area, p[w].path);
+        }
         particles[w] = p[w];
     }
 }

@@ -6,16 +6,16 @@
 
 /* `linear` promises no skew gradient and no terms above the gradient; without `bent`, h is 0. */
 DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field_body_op *body,
-                                  int step, int stage, dk_noise *noise, const dk_identity *identity,
+                                  int step, int stage, dk_noise *noise, dk_identity identity,
                                   bool linear, bool bent)
 {
     const dk_complex *c = (const dk_complex *)(body + 1);
     const double kick = body->step.kick[stage == 1], drift = body->step.drift[stage != 2];
-    dk_field fields[DK_WIDTH];
-    real force[DK_WIDTH];
+    dk_field fields[DK_CHAINS];
+    real force[DK_CHAINS];
     if (!linear)
         dk_multipole_field(p, c, body->order, fields);
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         if (linear) {
             fields[w].by = dk_fma(c[1].re, p[w].x, c[0].re);
             fields[w].bx = dk_fma(c[1].re, p[w].y, c[0].im);
@@ -28,10 +28,10 @@ DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field
         }
     }
     dk_radiate(p, r, body, step, stage, noise, identity);
-    DK_EACH (w)
+    DK_EACH_CHAIN (w)
         dk_aim(&r[w], dk_fnma(kick * force[w], p[w].u, r[w].tx),
                dk_fma(kick * fields[w].bx, p[w].u, r[w].ty));
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         p[w].x = dk_fma(drift, r[w].tx, p[w].x);
         p[w].y = dk_fma(drift, r[w].ty, p[w].y);
         p[w].path = dk_fma(0.5 * drift, r[w].across, p[w].path);
@@ -39,23 +39,24 @@ DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field
 }
 
 DK_INLINE void dk_radiating_steps(dk_particle *particles, const dk_field_body_op *body, int steps,
-                                  const dk_identity *identity, bool linear, bool bent)
+                                  dk_identity identity, bool linear, bool bent)
 {
-    dk_particle p[DK_WIDTH];
-    dk_radiator r[DK_WIDTH];
+    dk_particle p[DK_CHAINS];
+    dk_radiator r[DK_CHAINS];
     dk_noise noise;
     memset(&noise, 0, sizeof noise);
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         p[w] = particles[w];
         dk_aim(&r[w], p[w].px * p[w].u, p[w].py * p[w].u);
     }
+    int step = 0;
     DK_KEEP_LOOP
-    for (int step = 0; step < steps; step++) {
+    do {
         dk_radiating_stage(p, r, body, step, 0, &noise, identity, linear, bent);
         dk_radiating_stage(p, r, body, step, 1, &noise, identity, linear, bent);
         dk_radiating_stage(p, r, body, step, 2, &noise, identity, linear, bent);
-    }
-    DK_EACH (w) {
+    } while (++step < steps);
+    DK_EACH_CHAIN (w) {
         p[w].px = r[w].tx * (1.0 + p[w].delta);
         p[w].py = r[w].ty * (1.0 + p[w].delta);
         particles[w] = dk_with_delta(p[w], p[w].delta);
@@ -63,7 +64,7 @@ DK_INLINE void dk_radiating_steps(dk_particle *particles, const dk_field_body_op
 }
 
 DK_HEAVY void dk_radiating_body_pass(dk_particle *__restrict p, const dk_field_body_op *body,
-                                     int steps, const dk_identity *identity)
+                                     int steps, dk_identity identity)
 {
     const dk_complex *c = (const dk_complex *)(body + 1);
     if (body->order > 1 || c[1].im != 0)

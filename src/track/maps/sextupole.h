@@ -32,7 +32,7 @@ DK_INLINE void dk_sextupole_drift(dk_sextupole_plane *plane, int d)
 DK_INLINE void dk_sextupole_stage(dk_sextupole_plane *h, dk_sextupole_plane *v, bool inner,
                                   double ratio, int d)
 {
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         const real x = h[w].position, y = v[w].position;
         const real rx = inner ? ratio * x : x, ry = inner ? ratio * y : y;
         h[w].momentum = dk_fma(rx, x, dk_fnma(ry, y, h[w].momentum));
@@ -50,19 +50,20 @@ DK_INLINE real dk_sextupole_path(const dk_sextupole_plane *plane)
 DK_HEAVY void dk_sextupole_pass(dk_particle *p, const dk_sextupole_op *body, int steps)
 {
     const double k = body->strength, to_p = body->inverse_strength, to_q = -0.5 * to_p;
-    dk_sextupole_plane h[DK_WIDTH], v[DK_WIDTH];
-    DK_EACH (w) {
+    dk_sextupole_plane h[DK_CHAINS], v[DK_CHAINS];
+    DK_EACH_CHAIN (w) {
         h[w] = dk_sextupole_enter(p[w].x, p[w].px * to_p, k * p[w].u, &body->step);
         v[w] = dk_sextupole_enter(p[w].y, p[w].py * to_q, -2 * k * p[w].u, &body->step);
     }
+    int step = 0;
     DK_KEEP_LOOP
-    for (int step = 0; step < steps; step++) {
+    do {
         dk_sextupole_stage(h, v, false, body->ratio, 1);
         dk_sextupole_stage(h, v, true, body->ratio, 1);
         dk_sextupole_stage(h, v, false, body->ratio, 0);
-    }
+    } while (++step < steps);
     /* Only the change is scaled back, lest the rounding of 1 / k damp the beam. */
-    DK_EACH (w) {
+    DK_EACH_CHAIN (w) {
         const real sum = dk_fma(0.5, dk_sextupole_path(&h[w]), -dk_sextupole_path(&v[w]));
         p[w].path = dk_fma(k * p[w].u, sum, p[w].path);
         p[w].x = h[w].position;

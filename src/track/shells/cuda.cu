@@ -6,7 +6,7 @@
 enum { WARP = 32, BUNDLE = WARP * DK_WIDTH, TRACK_BLOCK = 4 * WARP, BLOCK = 256 };
 
 #ifndef RESIDENT_BLOCKS
-#define RESIDENT_BLOCKS (DK_WIDTH == 1 ? 3 : 4)
+#define RESIDENT_BLOCKS 3
 #endif
 
 static __device__ size_t thread_index(void)
@@ -23,7 +23,7 @@ static __global__ void __launch_bounds__(TRACK_BLOCK, RESIDENT_BLOCKS)
     track_kernel(const __grid_constant__ dk_launch launch)
 {
     const uint32_t first = (uint32_t)(thread_index() / WARP) * BUNDLE;
-    if (first < launch.live_count)
+    if (dk_any(first < launch.live_count))
         dk_track_bundle(&launch, first + threadIdx.x % WARP);
 }
 
