@@ -1,12 +1,10 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # Each test_*.c is one cmocka program.
 file(GLOB_RECURSE programs CONFIGURE_DEPENDS test_*.c)
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
-target_include_directories(test_support SYSTEM PUBLIC ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC driftkick_static PkgConfig::CMOCKA)
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)

@@ -31,6 +31,13 @@ typedef enum {
     DK_MAGNET_LINEAR      /* the exact matrix of the curvature and the gradient alone */
 } dk_magnet_model;
 
+/* Two of AT's linear maps have a slip in their path length, and so in zeta. */
+typedef enum {
+    DK_PATH_TRUE,
+    DK_PATH_AT_QUADRUPOLE, /* the terms in x^2 and y^2 take the gradient without its sign */
+    DK_PATH_AT_BEND        /* the vertical term in y py is taken from x px */
+} dk_path_model;
+
 typedef enum {
     DK_RADIATION_OFF,
     DK_RADIATION_MEAN,
@@ -105,6 +112,7 @@ typedef struct {
     double kick[2];        /* px, py added by a corrector; the deflection [rad] in a magnet */
     double field_scale;    /* multiplies every field of a magnet or corrector, h included */
     double dipole_error;   /* relative error of h; DK_MAGNET_LINEAR alone */
+    dk_path_model path;    /* likewise */
     dk_magnet_model model;
     int steps; /* of the integrator; a matrix with steps > 0 is spread over a drift in as many */
     dk_radiation radiation;

@@ -19,7 +19,7 @@ typedef struct {
 } dk_draw;
 
 /* Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11). Its authors' library has no form for
- * vectors, and lane by lane it doubles the time of quantum radiation; the tests compare the two.
+ * vectors, and lane by lane it doubles the time of quantum radiation.
  * Until the end, the upper halves of the words hold rubbish that nothing reads. */
 DK_INLINE dk_draw dk_random(dk_draw_key key, dk_bits id)
 {

@@ -89,6 +89,7 @@ static dk_status check_choices(const dk_element *e)
     DK_TRY(check_range("kind", (int)e->kind, DK_MARKER, DK_MATRIX));
     DK_TRY(check_range("drift model", (int)e->drift, DK_DRIFT_EXPANDED, DK_DRIFT_SKIPPED));
     DK_TRY(check_range("magnet model", (int)e->model, DK_MAGNET_DRIFT_KICK, DK_MAGNET_LINEAR));
+    DK_TRY(check_range("path model", (int)e->path, DK_PATH_TRUE, DK_PATH_AT_BEND));
     DK_TRY(check_range("radiation", (int)e->radiation, DK_RADIATION_OFF, DK_RADIATION_QUANTUM));
     DK_TRY(check_range("multipole order", e->order, 0, DK_MAX_ORDER));
     return check_range("number of steps", e->steps, e->kind == DK_MAGNET, DK_MAX_STEPS);

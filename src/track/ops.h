@@ -129,7 +129,8 @@ typedef struct DK_PACKET {
 
 typedef struct DK_PACKET {
     double length, h, focus[2], dipole_error;
-    double shrink; /* 4^-doublings */
+    double shrink;                          /* 4^-doublings */
+    int32_t squares_flipped, cross_swapped; /* the slips of dk_path_model */
 } dk_exact_linear_op;
 
 /* The second-order map of a pole face; txyz is the TRANSPORT coefficient T_xyz. */

@@ -246,7 +246,7 @@ dk_status dk_track(dk_tracker *tracker, dk_beam *beam, const dk_run *run)
              .run = run,
              .launch = {.seed = run->seed,
                         .amplitude_limit = limit,
-.reach = 0.25 * fmin(limit, 1),
+                        .reach = 0.25 * fmin(limit, 1),
                         .every = run->every},
              .live = beam->arrays.count};
     DK_TRY(track_until(&j, run->turns - (run->end != DK_FULL_TURN), DK_FULL_TURN));

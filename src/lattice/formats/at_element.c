@@ -252,6 +252,7 @@ typedef struct {
     int takes; /* which of T1, R1, T2, R2 and RApertures, EApertures it reads */
     dk_drift_model drift;
     dk_magnet_model model;
+    dk_path_model path;
     dk_radiation radiation;
 } pass_method;
 
@@ -269,8 +270,10 @@ static const pass_method pass_methods[] = {
     {"BndMPoleSymplectic4E2Pass", read_bend, DK_MAGNET, BOTH, .model = DK_MAGNET_CURVED},
     {"BndMPoleSymplectic4E2RadPass", read_bend, DK_MAGNET, BOTH, .model = DK_MAGNET_CURVED,
      .radiation = DK_RADIATION_MEAN},
-    {"QuadLinearPass", read_straight, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR},
-    {"BendLinearPass", read_bend, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR},
+    {"QuadLinearPass", read_straight, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR,
+     .path = DK_PATH_AT_QUADRUPOLE},
+    {"BendLinearPass", read_bend, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR,
+     .path = DK_PATH_AT_BEND},
     {"ThinMPolePass", read_thin, DK_THIN_MAGNET, .takes = BOTH},
     {"CorrectorPass", read_corrector, DK_CORRECTOR, .takes = BOTH},
     {"SolenoidLinearPass", read_solenoid, DK_SOLENOID, .takes = FRAMES},
@@ -287,6 +290,7 @@ static dk_status read_with(draft *d, const pass_method *method, const char *name
     *e = dk_element_default(method->kind, name, 0);
     e->drift = method->drift;
     e->model = method->model;
+    e->path = method->path;
     e->radiation = method->radiation;
     DK_TRY(number(d, "Length", &e->length));
     DK_TRY(read_frame(d, 0));

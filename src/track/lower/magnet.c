@@ -122,7 +122,13 @@ static void set_radiation(dk_field_body_op *body, const dk_lattice_def *lattice,
 static void emit_exact_linear(dk_emitter *out, const dk_element *magnet, double h)
 {
     const double k = dk_element_normal(magnet, 1), length = magnet->length;
-    dk_exact_linear_op op = {length, h, {h * h + k, -k}, magnet->dipole_error, 1};
+    dk_exact_linear_op op = {length,
+                             h,
+                             {h * h + k, -k},
+                             magnet->dipole_error,
+                             1,
+                             magnet->path == DK_PATH_AT_QUADRUPOLE && k < 0,
+                             magnet->path == DK_PATH_AT_BEND};
     int doublings = 0;
     for (; doublings < 32 && (h * h + fabs(k)) * length * length * op.shrink > 0.5; doublings++)
         op.shrink /= 4;

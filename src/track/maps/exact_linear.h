@@ -28,8 +28,8 @@ DK_INLINE dk_stumpff dk_stumpff_of(real z, int doublings)
 
 typedef struct {
     real position, momentum;
-    real path, area; /* the integrals of q'^2 / 2 and of q */
-    real cross;      /* the factor of q q' in path, without a force */
+    real path, area;    /* the integrals of q'^2 / 2 and of q */
+    real square, cross; /* without a force: the term of path in q^2, and the factor of q q' */
 } dk_exact_plane;
 
 /* With a = q''(0), the slope is t c0 + a s c1. */
@@ -41,12 +41,14 @@ DK_INLINE dk_exact_plane dk_exact_plane_of(real q, real momentum, real force, dk
     const real focus = magnet->focus[plane] * p.u, t = momentum * p.u;
     const dk_stumpff s = dk_stumpff_of(focus * (l * l * magnet->shrink), doublings);
     const real a = dk_fnma(focus, q, force), al = a * l, reach = l * s.c1;
+    const real curving = dk_stumpff_quadrupled(s).c3 * al;
     const real squares =
-        dk_fma(0.25 * dk_fma(s.c0, s.c1, 1.0) * t, t,
-               al * dk_fma(0.5 * s.c1 * s.c1, t, dk_stumpff_quadrupled(s).c3 * al));
+        dk_fma(0.25 * dk_fma(s.c0, s.c1, 1.0) * t, t, al * dk_fma(0.5 * s.c1 * s.c1, t, curving));
     const dk_exact_plane result = {dk_fma(l, dk_fma(s.c1, t, s.c2 * al), q),
-                                   dk_fma(s.c0, momentum, (1.0 + p.delta) * reach * a), l * squares,
+                                   dk_fma(s.c0, momentum, (1.0 + p.delta) * reach * a),
+                                   l * squares,
                                    l * dk_fma(l, dk_fma(s.c2, t, s.c3 * al), q),
+                                   l * al * curving,
                                    -0.5 * focus * reach * reach};
     return result;
 }
@@ -58,7 +60,9 @@ DK_INLINE dk_particle dk_exact_linear_map(dk_particle p, const dk_exact_linear_o
     const dk_exact_plane h = dk_exact_plane_of(p.x, p.px, force, p, magnet, 0, doublings);
     const dk_exact_plane v = dk_exact_plane_of(p.y, p.py, dk_real(0.0), p, magnet, 1, doublings);
     p.path = p.path + dk_fma(magnet->h, h.area, h.path + v.path);
-    if (magnet->h != 0) /* AT's bend takes the vertical plane's cross term from x and px */
+    if (magnet->squares_flipped)
+        p.path = dk_fnma(2.0, h.square + v.square, p.path);
+    if (magnet->cross_swapped)
         p.path = dk_fma(v.cross * p.u, dk_fma(p.x, p.px, -p.y * p.py), p.path);
     p.x = h.position;
     p.px = h.momentum;

@@ -1,0 +1,204 @@
+"""Every pass method and attribute of AT that we read, against pyAT."""
+
+import gzip
+
+import at
+import numpy as np
+import pytest
+import scipy.io
+from support import AT, RING, assert_close, coordinates, pyat, run, sample, table, track
+
+A = [1e-3, 0.02, 0.7, -30, 200, 4e3, 1e5, 2e6]
+B = [-2e-3, 0.9, 11, 90, -700, 9e3, -3e5, 1e6]
+FACES = {"EntranceAngle": 0.07, "ExitAngle": -0.03}
+FRINGES = {**FACES, "FullGap": 0.05, "FringeInt1": 0.5, "FringeInt2": 0.7}
+HARD = {"FringeQuadEntrance": 1, "FringeQuadExit": 1}
+SOFT = {
+    "FringeQuadEntrance": 2,
+    "FringeQuadExit": 2,
+    "fringeIntM0": np.array([-0.01, 2e-4, -5e-6, 2e-7, 1e-6]),
+    "fringeIntP0": np.array([0.01, 3e-4, 9e-6, 4e-7, 2e-6]),
+}
+
+
+def bend(**attributes):
+    return at.Dipole("B", 1.1, 0.12, B[1], **attributes)
+
+
+def field(order):
+    return {"PolynomA": A[: order + 1], "PolynomB": B[: order + 1], "MaxOrder": order}
+
+
+def multipole(order, **attributes):
+    return at.Multipole("M", 0.3, A[: order + 1], B[: order + 1], **attributes)
+
+
+def misaligned(element):
+    at.shift_elem(element, 3e-4, -2e-4)
+    at.tilt_elem(element, 0.03)
+    return element
+
+
+def with_any_frames(element):
+    """They leave delta alone, as misalignments do; pyAT's drifts would miss a change of it."""
+    random = np.random.default_rng(3)
+    element.T1, element.T2 = 1e-4 * random.normal(size=(2, 6))
+    element.R1, element.R2 = np.eye(6) + 0.02 * random.normal(size=(2, 6, 6))
+    element.T1[4], element.R1[4] = 0, np.eye(6)[4]
+    return element
+
+
+def thin_bend():
+    element = at.ThinMultipole("T", A[:2], B[:2])
+    vars(element)["BendingAngle"] = np.array([[0.02, 0.01]])  # as in MATLAB; no setter takes it
+    return element
+
+
+def cavity(length, **attributes):
+    return at.RFCavity("RF", length, 2e6, 4.99e8, 4, 3e9, TimeLag=0.02, **attributes)
+
+
+ELEMENTS = {
+    "drift": at.Drift("D", 1.3),
+    "exact drift": at.Drift("D", 1.3, PassMethod="ExactDriftPass"),
+    "identity with a length": at.Drift("D", 1.3, PassMethod="IdentityPass"),
+    "quadrupole": at.Quadrupole("Q", 0.4, 1.7),
+    "hard quadrupole fringes": at.Quadrupole("Q", 0.4, 1.7, **HARD),
+    "soft quadrupole fringes": at.Quadrupole("Q", 0.4, 1.7, **SOFT),
+    **{
+        f"linear quadrupole of {k}": at.Quadrupole("Q", 1.4, k, PassMethod="QuadLinearPass")
+        for k in (-2.7, 0, 2.7)
+    },
+    "radiating quadrupole": at.Quadrupole("Q", 0.4, 3, PassMethod="StrMPoleSymplectic4RadPass"),
+    "sextupole": at.Sextupole("S", 0.2, 90),
+    "sextupole that steers": at.Sextupole("S", 0.2, 90, KickAngle=[2e-3, -1e-3]),
+    **{f"multipole to order {n}": multipole(n) for n in (0, 1, 2, 3, 4, 5, 7)},
+    "multipole cut at MaxOrder": multipole(5, MaxOrder=2),
+    "radiating multipole": multipole(4, PassMethod="StrMPoleSymplectic4RadPass"),
+    "scaled multipole": multipole(3, FieldScaling=1.03),
+    "thin multipole": at.ThinMultipole("T", A, B),
+    "thin bend": thin_bend(),
+    "bend": bend(**FACES),
+    **{f"bend to order {n}": bend(**field(n)) for n in (1, 2, 3, 5, 7)},
+    **{
+        f"bend fringe method {n}": bend(**FRINGES, FringeBendEntrance=n, FringeBendExit=n)
+        for n in range(4)
+    },
+    "bend with quadrupole fringes": bend(**FRINGES, **HARD),
+    "scaled bend": bend(**FRINGES, FieldScaling=0.98),
+    "radiating bend": bend(**FRINGES, PassMethod="BndMPoleSymplectic4RadPass"),
+    "radiating multipole bend": bend(**field(3), PassMethod="BndMPoleSymplectic4RadPass"),
+    **{
+        method: bend(**FRINGES, **field(3), H1=0.3, H2=-0.2, PassMethod=method)
+        for method in ("BndMPoleSymplectic4E2Pass", "BndMPoleSymplectic4E2RadPass")
+    },
+    "linear bend": bend(**FRINGES, ByError=1e-3, PassMethod="BendLinearPass"),
+    "thin corrector": at.Corrector("C", 0, [1e-3, -2e-3]),
+    "thick corrector": at.Corrector("C", 0.3, [1e-3, -2e-3]),
+    "solenoid": at.Element("L", Length=1.5, K=0.8, PassMethod="SolenoidLinearPass"),
+    "thin cavity": cavity(0),
+    "thick cavity": cavity(0.4, PhaseLag=0.3),
+    "locked cavity": cavity(0.4, PassMethod="CavityPass"),
+    "matrix": at.M66("X", np.eye(6) + 0.1 * np.random.default_rng(2).normal(size=(6, 6))),
+    "misaligned bend": misaligned(bend(**FRINGES, **field(2))),
+    "misaligned corrector": misaligned(at.Corrector("C", 0.3, [1e-3, -2e-3])),
+    "any frames": with_any_frames(multipole(2)),
+}
+
+
+def line_of(*elements):
+    return at.Lattice(elements, energy=3e9, periodicity=1)
+
+
+@pytest.mark.parametrize("name", ELEMENTS)
+def test_element(name, device, tmp_path):
+    """The last two particles are beyond the range of merged maps."""
+    line = line_of(at.Drift("D", 0.5), ELEMENTS[name])
+    start = sample(9, (3e-3, 1e-3, 3e-3, 1e-3, 1e-2, 2e-2))
+    start[4, -2:] = -0.15, 0.2
+    line.save(str(tmp_path / "line.mat"))
+    end = track(tmp_path / "line.mat", start, AT, "--turns", 2, *device)
+    assert_close(coordinates(end, AT), pyat(line, start, 2)[0], 1e-14)
+
+
+def test_apertures_lose_the_same_particles(device, tmp_path):
+    line = line_of(
+        at.Drift("D", 1, EApertures=[8e-3, 7e-3]),
+        at.Aperture("A", [-6e-3, 7e-3, -8e-3, 6e-3]),
+        misaligned(at.Quadrupole("Q", 0.4, 1, RApertures=[-9e-3, 5e-3, -4e-3, 9e-3])),
+        at.Element("E", Axes=np.array([9e-3, 5e-3]), PassMethod="EAperturePass"),
+    )
+    line.save(str(tmp_path / "line.json"))
+    start = sample(400, (3e-3, 1e-3, 3e-3, 1e-3, 1e-3, 1e-3))
+    end = track(tmp_path / "line.json", start, AT, "--turns", 2, *device)
+    losses = pyat(line, start, 2)[1]
+    assert set(end["lost_element"]) == {-1, 0, 1, 2, 3}
+    assert (end["lost_element"] == np.where(losses.islost, losses.elem.astype(int), -1)).all()
+    assert (end["lost_turn"] == np.where(losses.islost, losses.turn.astype(int), -1)).all()
+
+
+@pytest.fixture(scope="module")
+def ring():
+    return at.load_lattice(RING).develop()
+
+
+def test_the_example_ring(ring, device):
+    start = sample(20)
+    for options, peer in (
+        ((), ring),
+        (("--merge", "off"), ring),
+        (("--rf", "off"), ring.disable_6d(copy=True)),
+        (("--radiation", "mean"), ring.enable_6d(copy=True)),
+    ):
+        end = track(RING, start, AT, "--turns", 10, *options, *device)
+        assert_close(coordinates(end, AT), pyat(peer, start, 10)[0], 1e-13)
+
+
+def test_a_turn_from_another_element(ring, device):
+    start = sample(5)
+    end = track(RING, start, AT, "--start", 57, "--turns", 3, *device)
+    assert_close(coordinates(end, AT), pyat(ring.rotate(57), start, 3)[0], 1e-13)
+
+
+def test_quantum_radiation_reaches_the_equilibrium_of_pyat(ring, tmp_path):
+    """At 9 GeV the ring damps in 250 turns. The sizes of 256 particles, averaged over five damping
+    times, are known to about 1.5%."""
+    fast = ring.enable_6d(copy=True).deepcopy()
+    fast.energy = 9e9
+    fast.set_rf_voltage(1.5e8)
+    fast.set_cavity_phase()
+    fast.tapering(niter=2)
+    at_start, beam, _ = fast.ohmi_envelope()
+    fast.save(str(tmp_path / "fast.mat"))
+    options = "--bunch 256 --turns 1900 --radiation quantum --apertures off --moments - --every 10"
+    moments = table(run("track", tmp_path / "fast.mat", *options.split()).stdout)
+    assert beam.damping_rates.min() > 1 / 300
+    late = moments["turn"] > 700
+    expected = np.sqrt(np.diag(at_start["r66"]))
+    for name, index in (("x", 0), ("px", 1), ("delta", 4), ("zeta", 5)):
+        assert moments[f"sigma_{name}"][late].mean() == pytest.approx(expected[index], rel=0.05)
+
+
+def test_every_form_of_a_file_gives_the_same_bits(tmp_path):
+    cell = at.load_lattice(RING)
+    cell.save(str(tmp_path / "plain.mat"))
+    cells = scipy.io.loadmat(tmp_path / "plain.mat")["RING"]
+    scipy.io.savemat(tmp_path / "two.mat", {"A": cells[:9], "B": cells}, do_compression=True)
+    (tmp_path / "mat.gz").write_bytes(gzip.compress((tmp_path / "plain.mat").read_bytes()))
+    (tmp_path / "json.gz").write_bytes(gzip.compress(RING.read_bytes()))
+    windows = b"\xef\xbb\xbf" + RING.read_bytes().replace(b"\n", b"\r\n")
+    (tmp_path / "windows.json").write_bytes(windows)
+    options = "--bunch", 3, "--sigma", "x=1e-3,y=1e-4,delta=1e-3"
+    expected = run("track", RING, *options).stdout
+    for name, *more in (
+        ["plain.mat"],
+        ["two.mat", "--sequence", "B"],
+        ["mat.gz"],
+        ["json.gz"],
+        ["windows.json"],
+    ):
+        assert run("track", tmp_path / name, *options, *more).stdout == expected
+    assert (
+        "choose a sequence from: A, B"
+        in run("track", tmp_path / "two.mat", *options, status=2).stderr
+    )
