@@ -21,7 +21,8 @@ void dk_format(char *text, size_t size, const char *format, ...)
     va_end(arguments);
 }
 
-static void write_message(const char *format, va_list arguments, const char *cause)
+__attribute__((format(printf, 1, 0))) static void
+write_message(const char *format, va_list arguments, const char *cause)
 {
     char text[sizeof message];
     dk_format_text(text, sizeof text, format, arguments);

@@ -35,6 +35,7 @@
 #define DK_STRIDE DK_LANES
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares its argument */
 #define DK_EACH_LANE(lane) for (int lane = 0; (lane) < DK_LANES; (lane)++)
 
 #if DK_LANES == 1

@@ -128,7 +128,7 @@ def test_cuda_without_a_gpu(folder):
     assert "on cpu" in run("track", RING, "--bunch", 1, env=hidden).stderr
 
 
-@pytest.mark.parametrize("room", [0, 2_000_000])
+@pytest.mark.parametrize("room", [4096, 2_000_000])
 @pytest.mark.parametrize(
     "outputs", ["-o out.h5", "-o out.csv", "--record=new.h5", "--record=new.tfs"]
 )

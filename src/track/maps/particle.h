@@ -14,6 +14,7 @@
 #endif
 #define DK_CHAINS (DK_LANES == 1 ? 1 : DK_WIDTH)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): they declare their argument */
 #define DK_EACH(w) \
     DK_UNROLL      \
     for (int w = 0; (w) < DK_WIDTH; (w)++)
@@ -23,6 +24,7 @@
 #define DK_EACH_CHAIN(w) \
     DK_UNROLL            \
     for (int w = 0; (w) < DK_CHAINS; (w)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef struct {
     real x, px, y, py, zeta, delta;

@@ -1,0 +1,62 @@
+"""The docs' commands and the examples run, against an installed copy.
+
+Blocks marked `sh` are run in order, one page at a time; those marked `shell` build or install."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from support import BUILD, ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if "DK_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("a plain program cannot load a sanitized library")
+    prefix = tmp_path_factory.mktemp("prefix")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", prefix], check=True)
+    return prefix
+
+
+def blocks_of(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```sh\n" in p.read_text()], ids=lambda page: page.name
+)
+def test_commands(page, prefix, tmp_path):
+    """A block of C is the file example.c, for the commands after it."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / "build").symlink_to(prefix / "bin")
+    environment = {
+        **os.environ,
+        "PATH": f"{prefix}/bin:{os.environ['PATH']}",
+        "PKG_CONFIG_PATH": str(next(prefix.glob("lib*/**/pkgconfig"))),
+        "CMAKE_PREFIX_PATH": str(prefix),
+    }
+    for language, text in blocks_of(page):
+        if language == "c":
+            (tmp_path / "example.c").write_text(text)
+        if language in ("sh", "python"):
+            command = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+            subprocess.run([*command, text], check=True, cwd=tmp_path, env=environment)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists()
+
+
+def test_every_option_and_pass_method_is_documented():
+    options = re.findall(r"^  (--[\w-]+)", run("track", "--help").stdout, re.MULTILINE)
+    readers = "".join(path.read_text() for path in (ROOT / "src/lattice/formats").glob("*.c"))
+    methods = re.findall(r'\{"(\w+(?:Pass|_pass))"', readers)
+    for names, page in ((options, "command-line.md"), (methods, "lattice-files.md")):
+        assert len(names) > 20
+        assert [name for name in names if name not in (ROOT / "docs" / page).read_text()] == []
