@@ -78,11 +78,21 @@ static dk_status parse_row(const dk_reader *reader, const dk_table_header *heade
     return dk_particle_check(rows, row);
 }
 
+/* A cell such as "#DIV/0!" or "#N/A" only looks like a comment. */
+static bool is_spreadsheet_error(const char *text)
+{
+    if (*text++ != '#')
+        return false;
+    const size_t length = strspn(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(text, "N/A", 3) == 0 ||
+           (length > 0 && text[length] && strchr("!?", text[length]));
+}
+
 /* Not blank, a comment, or one of TFS's lines of formats and parameters. */
 static bool is_row(const char *line)
 {
-    const char first = line[strspn(line, " \t")];
-    return line[strspn(line, " \t,;|\"")] && !strchr("#%$@", first);
+    line += strspn(line, " \t");
+    return line[strspn(line, " \t,;|\"")] && (!strchr("#%$@", *line) || is_spreadsheet_error(line));
 }
 
 static dk_status gather_lines(dk_reader *reader, table *t, size_t *count)

@@ -80,6 +80,7 @@ PARTICLES = {
     "the column x is in 'mm'": "x [mm],px,y,py,zeta,delta\n",
     "bad.csv:3: column py: 'nan' is not a finite": NAMES + "0,0,0,0,0,0\n0,0,0,nan,0,0\n",
     "bad.csv:2: there are 4 values for 6 columns": NAMES + "0,0,0,0",
+    "bad.csv:2: column x: '#DIV/0!'": NAMES + "#DIV/0!,0,0,0,0,0\n0,0,0,0,0,0\n",
     "with decimal commas": NAMES + "0,5,0,0,0,0,0\n",
     "update Driftkick": "@ DRIFTKICK_FORMAT %d 99\n* X PX Y PY T PT\n",
     "longer than the limit": "x" * 3_000_000,
