@@ -56,12 +56,6 @@ DK_LINEAR_VARIANTS(DK_DEFINE_LINEAR)
     DK_EACH (w)            \
     flagged[w] = flagged[w] | test(p[w], __VA_ARGS__)
 
-DK_INLINE dk_identity dk_identity_from(dk_identity identity, int first)
-{
-    identity.id += first;
-    return identity;
-}
-
 DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int code, int argument,
                          dk_identity identity, bool merged)
 {
@@ -103,8 +97,7 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
         DK_APPLY(dk_corrector_map, DK_CONSTANTS(dk_corrector_op, op));
         break;
     case DK_OP_THIN:
-        DK_EACH_GROUP (g)
-            dk_thin_pass(p + g, DK_CONSTANTS(dk_thin_op, op), argument);
+        dk_thin_pass(p, DK_CONSTANTS(dk_thin_op, op), argument);
         break;
     case DK_OP_SOLENOID:
         DK_APPLY(dk_solenoid_map, DK_CONSTANTS(dk_solenoid_op, op));
@@ -119,14 +112,10 @@ DK_INLINE void dk_run_op(dk_particle *p, dk_mask *flagged, const dk_op *op, int 
         DK_APPLY(dk_curved_face_map, DK_CONSTANTS(dk_curved_face_op, op));
         break;
     case DK_OP_CURVED_BODY:
-        DK_EACH_GROUP (g)
-            dk_curved_body_pass(p + g, DK_CONSTANTS(dk_field_body_op, op), argument,
-                                dk_identity_from(identity, g));
+        dk_curved_body_pass(p, DK_CONSTANTS(dk_field_body_op, op), argument, identity);
         break;
     case DK_OP_RADIATING_BODY:
-        DK_EACH_GROUP (g)
-            dk_radiating_body_pass(p + g, DK_CONSTANTS(dk_field_body_op, op), argument,
-                                   dk_identity_from(identity, g));
+        dk_radiating_body_pass(p, DK_CONSTANTS(dk_field_body_op, op), argument, identity);
         break;
     case DK_OP_SEXTUPOLE:
         DK_EACH_GROUP (g)

@@ -43,11 +43,11 @@ const dk_kernels *dk_kernels_for(const dk_context *context, dk_side side, size_t
     if (b.narrow == &dk_avx512_narrow && particles <= (size_t)dk_avx2_narrow.bundle)
         return &dk_avx2_narrow;
 #endif
-    return narrow <= (side == DK_GPU ? 3 : 1) ? b.narrow : b.wide;
+    return narrow <= (size_t)b.narrow->resident ? b.narrow : b.wide;
 }
 
 size_t dk_kernels_capacity(const dk_context *context, dk_side side)
 {
-    const size_t bundle = (size_t)builds_of(context, side).wide->bundle;
-    return workers_of(context, side) * bundle * (side == DK_GPU ? 4 : 1);
+    const dk_kernels *wide = builds_of(context, side).wide;
+    return workers_of(context, side) * (size_t)(wide->bundle * wide->resident);
 }

@@ -53,7 +53,8 @@ typedef struct {
 
 /* One build of the kernels. Each returns when its work is done. */
 typedef struct {
-    int bundle; /* particles that run in step */
+    int bundle;   /* particles that run in step */
+    int resident; /* bundles that a thread, or a GPU's warp scheduler, holds at once */
     dk_status (*track)(const dk_context *context, const dk_launch *launch);
     dk_status (*draw)(const dk_context *context, const dk_particles *beam, const dk_bunch_def *def);
     dk_status (*sum)(const dk_context *context, const dk_summation *summation);

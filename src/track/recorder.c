@@ -1,6 +1,7 @@
 #include "track/recorder.h"
 
 #include "base/error.h"
+#include "track/kernels.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,6 +18,9 @@ dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size
     const bool wide = !run->on_coordinates && beam->storage.side == DK_GPU;
     const size_t places =
         (wide ? gpu_moments_budget : budget) / (monitors * DK_COORDINATES * sizeof(double));
+    const size_t full = wide ? dk_kernels_capacity(beam->context, DK_GPU) / DK_TILE * DK_TILE : 0;
+    if (places < count && full > 0 && places > full)
+        return (dk_record_limits){places / full * full, 1};
     if (places < count)
         return (dk_record_limits){places < DK_TILE ? DK_TILE : places / DK_TILE * DK_TILE, 1};
     const size_t records = places / (count < DK_TILE ? DK_TILE : count);

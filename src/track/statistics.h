@@ -26,9 +26,49 @@ DK_INLINE void dk_draw_particles(const dk_particles *beam, const dk_bunch_def *d
     }
 }
 
-DK_INLINE bool dk_counts(const dk_summation *job, const double *set, size_t place)
+/* Neighbours are loaded together: a GPU fetches 32 bytes at a time, and has no room to keep them.
+ */
+enum { DK_RUN = 4 };
+
+typedef struct {
+    double z[DK_RUN][DK_COORDINATES];
+    bool counts[DK_RUN];
+} dk_neighbours;
+
+DK_INLINE dk_neighbours dk_load_neighbours(const dk_summation *job, const double *set, size_t first)
 {
-    return !isnan(set[place]) && (!job->lost_cause || job->lost_cause[place] == DK_ALIVE);
+    dk_neighbours run;
+    DK_UNROLL
+    for (size_t k = 0; k < DK_RUN; k++) {
+        const size_t place = first + k < job->count ? first + k : first;
+        DK_UNROLL
+        for (size_t i = 0; i < DK_COORDINATES; i++)
+            run.z[k][i] = set[i * job->stride + place];
+        run.counts[k] = first + k < job->count && !isnan(run.z[k][DK_X]) &&
+                        (!job->lost_cause || job->lost_cause[place] == DK_ALIVE);
+    }
+    return run;
+}
+
+DK_INLINE void dk_add_to_mean(dk_tile_sums *sums, const double *z, bool counts)
+{
+    sums->count += counts;
+    DK_UNROLL
+    for (int i = 0; i < DK_COORDINATES; i++)
+        sums->mean[i] += counts ? z[i] : 0;
+}
+
+DK_INLINE void dk_add_to_products(dk_tile_sums *sums, const double *z, bool counts)
+{
+    double offset[DK_COORDINATES];
+    int pair = 0;
+    DK_UNROLL
+    for (int j = 0; j < DK_COORDINATES; j++) {
+        offset[j] = counts ? z[j] - sums->mean[j] : 0;
+        DK_UNROLL
+        for (int i = 0; i <= j; i++)
+            sums->products[pair++] += offset[i] * offset[j];
+    }
 }
 
 /* sums[index], in two passes, so that a small spread about a large mean keeps its digits. */
@@ -39,29 +79,20 @@ DK_INLINE void dk_sum_tile(const dk_summation *job, size_t index)
     const double *set = job->coordinates + index / tiles * DK_COORDINATES * job->stride;
     dk_tile_sums sums;
     memset(&sums, 0, sizeof sums);
-    for (size_t place = first; place < end; place++) {
-        if (!dk_counts(job, set, place))
-            continue;
-        sums.count++;
+    for (size_t place = first; place < end; place += DK_RUN) {
+        const dk_neighbours run = dk_load_neighbours(job, set, place);
         DK_UNROLL
-        for (size_t i = 0; i < DK_COORDINATES; i++)
-            sums.mean[i] += set[i * job->stride + place];
+        for (int k = 0; k < DK_RUN; k++)
+            dk_add_to_mean(&sums, run.z[k], run.counts[k]);
     }
     DK_UNROLL
     for (int i = 0; i < DK_COORDINATES; i++)
         sums.mean[i] /= fmax(sums.count, 1.0);
-    for (size_t place = first; place < end; place++) {
-        if (!dk_counts(job, set, place))
-            continue;
-        double offset[DK_COORDINATES];
-        int pair = 0;
+    for (size_t place = first; place < end; place += DK_RUN) {
+        const dk_neighbours run = dk_load_neighbours(job, set, place);
         DK_UNROLL
-        for (size_t j = 0; j < DK_COORDINATES; j++) {
-            offset[j] = set[j * job->stride + place] - sums.mean[j];
-            DK_UNROLL
-            for (size_t i = 0; i <= j; i++)
-                sums.products[pair++] += offset[i] * offset[j];
-        }
+        for (int k = 0; k < DK_RUN; k++)
+            dk_add_to_products(&sums, run.z[k], run.counts[k]);
     }
     job->sums[index] = sums;
 }

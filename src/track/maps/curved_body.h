@@ -42,14 +42,14 @@ DK_INLINE void dk_curved_radiate(dk_particle *p, dk_field *fields, const dk_fiel
                                  int step, int stage, dk_noise *noise, dk_identity identity)
 {
     const dk_complex *c = (const dk_complex *)(body + 1);
-    dk_radiator r[DK_CHAINS];
-    DK_EACH_CHAIN (w) {
+    dk_radiator r[DK_WIDTH];
+    DK_EACH (w) {
         fields[w] = dk_curved_field(fields[w], p[w], body->h, c[1].re, c[2].re);
         dk_aim(&r[w], p[w].px * p[w].u, p[w].py * p[w].u);
         dk_expose(&r[w], p[w].x, fields[w], body->h, true);
     }
     dk_radiate(p, r, body, step, stage, noise, identity);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w].px = r[w].tx * (1.0 + p[w].delta);
         p[w].py = r[w].ty * (1.0 + p[w].delta);
     }
@@ -68,22 +68,22 @@ DK_HEAVY void dk_curved_body_pass(dk_particle *__restrict p, const dk_field_body
         const int stage = part % 4;
         const double drift = stage % 3 == 0 ? 0.5 * body->step.drift[0] : body->step.drift[1];
         const double kick = body->step.kick[stage == 1];
-        DK_EACH_CHAIN (w)
+        DK_EACH (w)
             p[w] = dk_curved_drift_map(p[w], drift, h);
         if (stage == 3)
             continue;
-        dk_field fields[DK_CHAINS];
+        dk_field fields[DK_WIDTH];
         dk_multipole_field(p, c, body->order, fields);
         if (body->loss != 0)
             dk_curved_radiate(p, fields, body, part / 4, stage, &noise, identity);
-        DK_EACH_CHAIN (w) {
+        DK_EACH (w) {
             const dk_field force = dk_curved_force(fields[w], p[w], h, c[1].re, c[2].re);
             p[w].px = dk_fma(kick, dk_fma(h, dk_fnma(h, p[w].x, p[w].delta), -force.by), p[w].px);
             p[w].py = dk_fma(kick, force.bx, p[w].py);
             p[w].path = dk_fma(kick * h, p[w].x, p[w].path);
         }
     }
-    DK_EACH_CHAIN (w)
+    DK_EACH (w)
         p[w] = dk_with_delta(p[w], p[w].delta);
 }
 

@@ -19,9 +19,9 @@ DK_INLINE dk_particle dk_corrector_map(dk_particle p, const dk_corrector_op *cor
 /* The signs of the angles' terms are AT's. */
 DK_INLINE void dk_thin_pass(dk_particle *p, const dk_thin_op *thin, int order)
 {
-    dk_field field[DK_CHAINS];
+    dk_field field[DK_WIDTH];
     dk_multipole_field(p, (const dk_complex *)(thin + 1), order, field);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w].px = dk_fma(thin->angle[0], p[w].delta, p[w].px - field[w].by);
         p[w].py = dk_fnma(thin->angle[1], p[w].delta, p[w].py + field[w].bx);
         p[w].path = dk_fnma(thin->angle[0], p[w].x, dk_fma(thin->angle[1], p[w].y, p[w].path));

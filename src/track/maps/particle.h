@@ -6,9 +6,9 @@
 #include "track/ops.h"
 
 /* A kernel takes DK_WIDTH `real`s of particles through each map together, to share its constants.
- * Within a magnet they go in groups of DK_CHAINS. A CPU needs all of them at once, to have enough
- * independent FMAs. A GPU has other warps for that, and is faster with one: its registers feed an
- * FMA at full rate only if that shares an operand with the one before. */
+ * Within a magnet that does not radiate, they go in groups of DK_CHAINS. A CPU needs all of them at
+ * once, to have enough independent FMAs. A GPU has other warps for that, and is faster with one:
+ * its registers feed an FMA at full rate only if that shares an operand with the one before. */
 #ifndef DK_WIDTH
 #define DK_WIDTH 1
 #endif
@@ -56,13 +56,13 @@ DK_INLINE void dk_multipole_field(const dk_particle *p, const dk_complex *c, int
                                   dk_field *field)
 {
     const dk_complex top = dk_load_pair(c, order);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         field[w].by = dk_real(top.re);
         field[w].bx = dk_real(top.im);
     }
     for (int n = order - 1; n >= 0; n--) {
         const dk_complex term = dk_load_pair(c, n);
-        DK_EACH_CHAIN (w) {
+        DK_EACH (w) {
             const dk_field f = field[w];
             field[w].by = dk_fma(f.by, p[w].x, dk_fnma(f.bx, p[w].y, term.re));
             field[w].bx = dk_fma(f.bx, p[w].x, dk_fma(f.by, p[w].y, term.im));

@@ -11,11 +11,11 @@ DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field
 {
     const dk_complex *c = (const dk_complex *)(body + 1);
     const double kick = body->step.kick[stage == 1], drift = body->step.drift[stage != 2];
-    dk_field fields[DK_CHAINS];
-    real force[DK_CHAINS];
+    dk_field fields[DK_WIDTH];
+    real force[DK_WIDTH];
     if (!linear)
         dk_multipole_field(p, c, body->order, fields);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         if (linear) {
             fields[w].by = dk_fma(c[1].re, p[w].x, c[0].re);
             fields[w].bx = dk_fma(c[1].re, p[w].y, c[0].im);
@@ -28,10 +28,10 @@ DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field
         }
     }
     dk_radiate(p, r, body, step, stage, noise, identity);
-    DK_EACH_CHAIN (w)
+    DK_EACH (w)
         dk_aim(&r[w], dk_fnma(kick * force[w], p[w].u, r[w].tx),
                dk_fma(kick * fields[w].bx, p[w].u, r[w].ty));
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w].x = dk_fma(drift, r[w].tx, p[w].x);
         p[w].y = dk_fma(drift, r[w].ty, p[w].y);
         p[w].path = dk_fma(0.5 * drift, r[w].across, p[w].path);
@@ -41,11 +41,11 @@ DK_INLINE void dk_radiating_stage(dk_particle *p, dk_radiator *r, const dk_field
 DK_INLINE void dk_radiating_steps(dk_particle *particles, const dk_field_body_op *body, int steps,
                                   dk_identity identity, bool linear, bool bent)
 {
-    dk_particle p[DK_CHAINS];
-    dk_radiator r[DK_CHAINS];
+    dk_particle p[DK_WIDTH];
+    dk_radiator r[DK_WIDTH];
     dk_noise noise;
     memset(&noise, 0, sizeof noise);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w] = particles[w];
         dk_aim(&r[w], p[w].px * p[w].u, p[w].py * p[w].u);
     }
@@ -56,7 +56,7 @@ DK_INLINE void dk_radiating_steps(dk_particle *particles, const dk_field_body_op
         dk_radiating_stage(p, r, body, step, 1, &noise, identity, linear, bent);
         dk_radiating_stage(p, r, body, step, 2, &noise, identity, linear, bent);
     } while (++step < steps);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w].px = r[w].tx * (1.0 + p[w].delta);
         p[w].py = r[w].ty * (1.0 + p[w].delta);
         particles[w] = dk_with_delta(p[w], p[w].delta);

@@ -41,15 +41,15 @@ DK_INLINE void dk_expose(dk_radiator *r, real x, dk_field field, double h, bool 
  * good to round-off only. The momenta are left to the caller. */
 DK_INLINE void dk_lose_mean(dk_particle *p, const dk_radiator *r, double loss)
 {
-    real lost[DK_CHAINS], kept[DK_CHAINS], inverse[DK_CHAINS]; /* lost and kept are times speed */
-    DK_EACH_CHAIN (w) {
+    real lost[DK_WIDTH], kept[DK_WIDTH], inverse[DK_WIDTH]; /* lost and kept are times speed */
+    DK_EACH (w) {
         const real momentum = 1.0 + p[w].delta;
         lost[w] = (loss * momentum) * (momentum * r[w].path) * r[w].bending;
         kept[w] = dk_fma(momentum, r[w].speed, -lost[w]);
     }
-    DK_EACH_CHAIN (w)
+    DK_EACH (w)
         inverse[w] = 1.0 / (r[w].speed * kept[w]);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         p[w].delta = dk_fnma(lost[w] * kept[w], inverse[w], p[w].delta);
         p[w].u = r[w].speed * r[w].speed * inverse[w];
     }
@@ -60,14 +60,14 @@ DK_INLINE void dk_lose_mean(dk_particle *p, const dk_radiator *r, double loss)
 DK_INLINE void dk_lose_quanta(dk_particle *p, const dk_radiator *r, double loss, double noise,
                               const dk_bits *words)
 {
-    real square[DK_CHAINS], size[DK_CHAINS];
-    DK_EACH_CHAIN (w)
+    real square[DK_WIDTH], size[DK_WIDTH];
+    DK_EACH (w)
         square[w] = r[w].bending / r[w].speed;
-    DK_EACH_CHAIN (w)
+    DK_EACH (w)
         size[w] = dk_sqrt(square[w]);
-    DK_EACH_CHAIN (w)
+    DK_EACH (w)
         size[w] = dk_sqrt(dk_abs(square[w] * r[w].path) * size[w]);
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         const real momentum = 1.0 + p[w].delta;
         const real lost =
             dk_fma(loss * r[w].path, square[w], noise * dk_uniform(words[w]) * size[w]);
@@ -77,14 +77,14 @@ DK_INLINE void dk_lose_quanta(dk_particle *p, const dk_radiator *r, double loss,
 
 /* The random numbers of a body: word[0] is this step's. One draw serves four steps. */
 typedef struct {
-    dk_bits word[4][DK_CHAINS];
+    dk_bits word[4][DK_WIDTH];
 } dk_noise;
 
 DK_INLINE void dk_advance_noise(dk_noise *noise, dk_identity identity, int element, int step)
 {
     const dk_draw_key key = {identity.seed, (uint32_t)identity.turn, (uint32_t)element,
                              (uint32_t)step / 4};
-    DK_EACH_CHAIN (w) {
+    DK_EACH (w) {
         dk_draw draw = {
             {noise->word[1][w], noise->word[2][w], noise->word[3][w], noise->word[3][w]}};
         if (step % 4 == 0)

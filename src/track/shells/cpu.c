@@ -47,4 +47,4 @@ static dk_status pack(const dk_context *context, const uint8_t *lost_cause, uint
     return DK_OK;
 }
 
-const dk_kernels DK_KERNELS = {BUNDLE, track, draw, sum, pack};
+const dk_kernels DK_KERNELS = {BUNDLE, 1, track, draw, sum, pack};

@@ -5,9 +5,9 @@
 
 enum { WARP = 32, BUNDLE = WARP * DK_WIDTH, TRACK_BLOCK = 4 * WARP, BLOCK = 256 };
 
-#ifndef RESIDENT_BLOCKS
-#define RESIDENT_BLOCKS 3
-#endif
+/* That leaves a thread 168 registers. With fewer, its particles spill; with more, too few warps
+ * are left to hide one another's delays. */
+enum { RESIDENT_BLOCKS = 3 };
 
 static __device__ size_t thread_index(void)
 {
@@ -79,4 +79,4 @@ static dk_status pack(const dk_context *, const uint8_t *lost_cause, uint32_t fi
     return dk_cuda_finish("listing the survivors");
 }
 
-extern "C" const dk_kernels DK_KERNELS = {BUNDLE, track, draw, sum, pack};
+extern "C" const dk_kernels DK_KERNELS = {BUNDLE, RESIDENT_BLOCKS, track, draw, sum, pack};
