@@ -47,16 +47,14 @@ static dk_lattice *random_drifts(void)
 
 static dk_tracker_def options_of(const char *mode)
 {
-    dk_tracker_def def = dk_tracker_def_default();
-    const bool mean = strcmp(mode, "mean") == 0, quantum = strcmp(mode, "quantum") == 0;
-    if (mean || quantum)
-        def.radiation = mean ? DK_RADIATION_MEAN : DK_RADIATION_QUANTUM;
-    if (strcmp(mode, "apertures") == 0)
-        def.apertures = DK_ON;
-    if (mean || quantum || def.apertures == DK_ON || strcmp(mode, "rf") == 0)
-        def.rf = DK_ON;
-    def.merge = strcmp(mode, "unmerged") != 0;
-    return def;
+    const bool quantum = strcmp(mode, "quantum") == 0, apertures = strcmp(mode, "apertures") == 0;
+    const bool radiates = quantum || strcmp(mode, "mean") == 0;
+    return (dk_tracker_def){.rf = radiates || apertures || strcmp(mode, "rf") == 0 ? DK_ON
+                                                                                   : DK_AS_STORED,
+                            .apertures = apertures ? DK_ON : DK_AS_STORED,
+                            .radiation = radiates ? DK_ON : DK_AS_STORED,
+                            .quantum = quantum,
+                            .unmerged = strcmp(mode, "unmerged") == 0};
 }
 
 static dk_status discard_moments(void *user, const dk_place *place, const dk_moments *moments)

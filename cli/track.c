@@ -3,6 +3,7 @@
 #include "track_options.h"
 #include "values.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { WRITTEN_AT_ONCE = 1 << 18 };
@@ -41,6 +42,14 @@ static int load_lattice(track_job *s)
     return check(dk_lattice_set_def(s->lattice, &def));
 }
 
+static bool is_on_route(const dk_run *run, size_t element)
+{
+    if (run->turns != 1 || run->end == DK_FULL_TURN)
+        return true;
+    return run->start < run->end ? run->start <= element && element <= run->end
+                                 : run->start <= element || element <= run->end;
+}
+
 static int plan_monitors(track_job *s)
 {
     track_options *o = &s->options;
@@ -56,9 +65,37 @@ static int plan_monitors(track_job *s)
     if (o->monitor_options == 0)
         s->marks[o->run.turns == 1 && o->run.end != DK_FULL_TURN ? o->run.end : count] = true;
     for (size_t i = 0; i <= count; i++)
-        if (s->marks[i])
+        if (s->marks[i] && is_on_route(&o->run, i))
             s->monitors[o->run.monitor_count++] = i;
+    if (o->run.monitor_count == 0)
+        return BAD_INPUT("--monitor names nothing between --start and --end");
     o->run.monitors = s->monitors;
+    return 0;
+}
+
+static int open_particles(track_job *s)
+{
+    const track_options *o = &s->options;
+    const dk_reader_def def = {dk_lattice_get_def(s->lattice).reference, o->context.threads};
+    TRY(check(dk_reader_open(o->particles, &def, &s->reader)));
+    if (*dk_reader_ignored(s->reader))
+        note(s, o->particles, "these columns are not used: ", dk_reader_ignored(s->reader));
+    const double energy = dk_reader_origin(s->reader).energy;
+    if (energy > 0 && fabs(energy - def.reference.energy) > 1e-6 * energy)
+        note(s, o->particles, "its reference energy is not the lattice's, which is used", "");
+    return 0;
+}
+
+/* Stored particles go on from where they stopped. */
+static int resume(track_job *s)
+{
+    const dk_origin origin = dk_reader_origin(s->reader);
+    if (origin.element >= dk_lattice_count(s->lattice) ||
+        fabs(dk_place_of(s->lattice, origin.element, 0).s - origin.s) > 1e-9)
+        return BAD_INPUT("%s: the particles stopped at element %zu, s = %g m, of another lattice; "
+                         "say with --start where they begin in this one",
+                         s->options.particles, origin.element, origin.s);
+    s->options.run.start = origin.element;
     return 0;
 }
 
@@ -69,6 +106,8 @@ static int plan_run(track_job *s)
     const bool ring = dk_lattice_is_ring(s->lattice);
     if (o->start)
         TRY(parse_element("start", o->start, s->lattice, &o->run.start));
+    else if (s->reader)
+        TRY(resume(s));
     if (o->end)
         TRY(parse_element("end", o->end, s->lattice, &o->run.end));
     else if (!ring && o->run.turns == 1)
@@ -84,10 +123,6 @@ static int make_beam(track_job *s)
 {
     const track_options *o = &s->options;
     if (o->particles) {
-        const dk_reader_def def = {dk_lattice_get_def(s->lattice).reference, o->context.threads};
-        TRY(check(dk_reader_open(o->particles, &def, &s->reader)));
-        if (*dk_reader_ignored(s->reader))
-            note(s, o->particles, "these columns are not used: ", dk_reader_ignored(s->reader));
         TRY(check(dk_beam_read(s->context, s->reader, &s->beam)));
     } else {
         TRY(check(dk_beam_create_bunch(s->context, &o->bunch, &s->beam)));
@@ -183,11 +218,18 @@ static int run_job(track_job *s)
 {
     const track_options *o = &s->options;
     TRY(load_lattice(s));
+    if (o->particles)
+        TRY(open_particles(s));
     TRY(plan_run(s));
     TRY(check(dk_context_create(&o->context, &s->context)));
     TRY(check(dk_tracker_create(s->context, s->lattice, &o->tracker, &s->tracker)));
     if (o->tracker.rf == DK_ON && !dk_tracker_get_info(s->tracker).rf)
         return BAD_INPUT("%s: --rf on needs a cavity, and the lattice has none", o->lattice);
+    if (o->tracker.radiation == DK_ON &&
+        dk_tracker_get_info(s->tracker).radiation == DK_RADIATION_OFF)
+        return BAD_INPUT(
+            "%s: --radiation needs a thick dipole or quadrupole, and the lattice has none",
+            o->lattice);
     TRY(make_beam(s));
     catch_signals();
     TRY(open_writers(s));

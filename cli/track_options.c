@@ -73,10 +73,12 @@ static int set_choice(track_options *o, option_code code, const char *text)
     TRY(parse_choice(known[code].name, text, known[code].value, &choice));
     if (code == RF || code == APERTURES)
         *(code == RF ? &o->tracker.rf : &o->tracker.apertures) = choice == 0 ? DK_ON : DK_OFF;
-    if (code == RADIATION)
-        o->tracker.radiation = (dk_radiation)choice;
+    if (code == RADIATION) {
+        o->tracker.radiation = choice == DK_RADIATION_OFF ? DK_OFF : DK_ON;
+        o->tracker.quantum = choice == DK_RADIATION_QUANTUM;
+    }
     if (code == MERGE)
-        o->tracker.merge = choice == 0;
+        o->tracker.unmerged = choice != 0;
     return 0;
 }
 
@@ -187,8 +189,7 @@ int parse_track_options(int argc, char **argv, track_options *options)
     struct option table[OPTION_COUNT + 1] = {0};
     for (int i = 0; i < OPTION_COUNT; i++)
         table[i] = (struct option){known[i].name, known[i].value != NULL, NULL, FIRST_CODE + i};
-    *options = (track_options){
-        .first_turn = -1, .tracker = dk_tracker_def_default(), .run = dk_run_default(1)};
+    *options = (track_options){.first_turn = -1, .run = dk_run_default(1)};
     for (int code; (code = getopt_long(argc, argv, "-:o:h", table, NULL)) != -1;) {
         if (code == ':')
             return BAD_INPUT("%s needs a value", argv[optind - 1]);

@@ -38,12 +38,7 @@ typedef enum {
     DK_PATH_AT_BEND        /* the vertical term in y py is taken from x px */
 } dk_path_model;
 
-typedef enum {
-    DK_RADIATION_OFF,
-    DK_RADIATION_MEAN,
-    DK_RADIATION_QUANTUM,
-    DK_RADIATION_AS_STORED /* for a tracker alone */
-} dk_radiation;
+typedef enum { DK_RADIATION_OFF, DK_RADIATION_MEAN, DK_RADIATION_QUANTUM } dk_radiation;
 
 /* A pole face kicks px by x h fx and py by -y h fy. With u = 1 / (1 + delta), the face angle e
  * and psi = h gap fringe_integral (1 + sin^2 e) / cos e: */

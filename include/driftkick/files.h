@@ -33,8 +33,15 @@ DK_API const char *dk_reader_ignored(const dk_reader *reader);
  * id, and the arrays of a loss, are NULL if the file lacks them. A file with no row is an error. */
 DK_API dk_status dk_reader_next(dk_reader *reader, dk_particles *out);
 
-/* The number of turns that the file says its particles have made, or 0. */
-DK_API int32_t dk_reader_turn(const dk_reader *reader);
+/* What a file says of its particles; zeros where it does not. */
+typedef struct {
+    int32_t turn;   /* how many they have made */
+    size_t element; /* at whose entrance they are; 0 also after the lattice's end */
+    double s;       /* of that place [m] */
+    double energy;  /* of their reference particle [eV] */
+} dk_origin;
+
+DK_API dk_origin dk_reader_origin(const dk_reader *reader);
 
 typedef enum {
     DK_CONTENT_BEAM,        /* every particle once, with its loss */

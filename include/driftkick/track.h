@@ -10,14 +10,12 @@ typedef struct dk_tracker dk_tracker;
 
 typedef enum { DK_AS_STORED, DK_OFF, DK_ON } dk_switch;
 
+/* Zeros leave everything as the lattice stores it. */
 typedef struct {
-    dk_switch rf, apertures;
-    dk_radiation radiation;
-    bool merge; /* join drifts and linear magnets into single maps; changes only the round-off */
+    dk_switch rf, apertures, radiation;
+    bool quantum;  /* radiation that is DK_ON fluctuates too */
+    bool unmerged; /* keep drifts and linear magnets apart, which changes only the round-off */
 } dk_tracker_def;
-
-/* Everything as the lattice stores it, and merging on. */
-DK_API dk_tracker_def dk_tracker_def_default(void);
 
 /* def may be NULL. The lattice is borrowed and must outlive the tracker, which follows its changes.
  * On DK_OK the caller owns *out and frees it with dk_tracker_destroy; otherwise it is NULL. */

@@ -1,6 +1,7 @@
 #include "device/cpu.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,17 @@
 #include <unistd.h>
 
 enum { LINE = 256 };
+
+static void dismiss_threads(void)
+{
+    (void)omp_pause_resource_all(omp_pause_soft);
+}
+
+/* With GCC's OpenMP, a forked child would wait for ever for its parent's threads. */
+__attribute__((constructor)) static void prepare_for_forks(void)
+{
+    (void)pthread_atfork(dismiss_threads, NULL, NULL);
+}
 
 bool dk_cpu_has(dk_isa isa)
 {

@@ -4,6 +4,10 @@
 
 #include <driftkick/device.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef struct {
     int multiprocessors;
     double clock;    /* [Hz] */
@@ -19,6 +23,9 @@ dk_status dk_gpu_describe(int index, dk_device *device);
 /* Wake the GPU, which takes a good part of a second. */
 dk_status dk_gpu_start(int index, dk_gpu_speed *speed);
 
+/* Whether this build has code for the calling thread's GPU; dk_gpu_start asks. */
+dk_status dk_gpu_probe(void);
+
 /* Make it the calling thread's GPU, for the functions below and for launches. */
 dk_status dk_gpu_select(int index);
 
@@ -28,5 +35,9 @@ void dk_gpu_free(void *data);
 /* In either direction. */
 dk_status dk_gpu_copy(void *to, const void *from, size_t size);
 dk_status dk_gpu_fill(void *data, int byte, size_t size);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -52,6 +52,7 @@ dk_status dk_gpu_start(int index, dk_gpu_speed *speed)
         return DK_FAIL(DK_DEVICE_ERROR, "there is no cuda:%d; the last GPU is cuda:%d", index,
                        count - 1);
     DK_TRY(dk_gpu_select(index));
+    DK_TRY(dk_gpu_probe());
     DK_TRY(get_attribute(cudaDevAttrMultiProcessorCount, index, &speed->multiprocessors));
     DK_TRY(get_attribute(cudaDevAttrClockRate, index, &kilohertz));
     DK_TRY(get_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, index, &single_to_double));

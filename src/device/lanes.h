@@ -61,20 +61,31 @@ DK_INLINE void dk_load(void *to, const void *from, size_t size)
 
 /* Start bringing bytes into the first cache. A CPU does that by itself; a lone warp would wait
  * hundreds of cycles for each line. Its lanes each copy a word a sector to a place that none reads,
- * which, unlike a load, leaves no register to wait for. */
+ * which, unlike a load, leaves no register to wait for. A kernel ends with dk_finish_prefetches. */
+#ifdef __CUDACC__
+#include <cuda_pipeline_primitives.h>
+
+#define DK_MAX_BLOCK 128 /* threads, in a kernel that prefetches */
+
 DK_INLINE void dk_prefetch(const void *bytes, size_t size)
 {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    __shared__ uint32_t sink[DK_STRIDE];
-    const unsigned lane = threadIdx.x % DK_STRIDE;
+    __shared__ uint32_t sink[DK_MAX_BLOCK];
     DK_KEEP_LOOP
-    for (unsigned at = 32 * lane; at < (unsigned)size; at += 32 * DK_STRIDE)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
-                         (unsigned)__cvta_generic_to_shared(&sink[lane])),
-                     "l"(__cvta_generic_to_global((const char *)bytes + at)));
-#else
-    (void)bytes, (void)size;
-#endif
+    for (unsigned at = 32 * (threadIdx.x % DK_STRIDE); at < (unsigned)size; at += 32 * DK_STRIDE) {
+        __pipeline_memcpy_async(&sink[threadIdx.x], (const char *)bytes + at, sizeof *sink);
+        __pipeline_commit(); /* the copies of one group may not share their target */
+    }
 }
+
+DK_INLINE void dk_finish_prefetches(void)
+{
+    __pipeline_wait_prior(0);
+}
+#else
+DK_INLINE void dk_prefetch(const void *bytes, size_t size)
+{
+    (void)bytes, (void)size;
+}
+#endif
 
 #endif

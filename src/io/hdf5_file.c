@@ -71,11 +71,35 @@ void dk_hdf5_text(dk_hdf5 *h, hid_t object, const char *name, const char *text)
     dk_hdf5_close(h, type);
 }
 
-hid_t dk_hdf5_column(dk_hdf5 *h, hid_t parent, const char *name, hid_t type, hsize_t chunk)
+static void read_scalar(hid_t object, const char *name, hid_t type, void *value)
 {
-    const hid_t space = H5Screate_simple(1, &(hsize_t){0}, &(hsize_t){H5S_UNLIMITED});
+    const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, type, value);
+    H5Sclose(space);
+    H5Aclose(attribute);
+}
+
+void dk_hdf5_read_number(hid_t object, const char *name, double *value)
+{
+    read_scalar(object, name, H5T_NATIVE_DOUBLE, value);
+}
+
+void dk_hdf5_read_text(hid_t object, const char *name, char *text, size_t size)
+{
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    read_scalar(object, name, type, text);
+    H5Tclose(type);
+}
+
+hid_t dk_hdf5_column(dk_hdf5 *h, hid_t parent, const char *name, hid_t type, hsize_t count,
+                     hsize_t chunk)
+{
+    const hid_t space = H5Screate_simple(1, &count, chunk > 0 ? &(hsize_t){H5S_UNLIMITED} : NULL);
     const hid_t list = untimed(h, H5P_DATASET_CREATE);
-    dk_hdf5_check(h, H5Pset_chunk(list, 1, &chunk));
+    if (chunk > 0)
+        dk_hdf5_check(h, H5Pset_chunk(list, 1, &chunk));
     const hid_t column = H5Dcreate2(parent, name, type, space, H5P_DEFAULT, list, H5P_DEFAULT);
     dk_hdf5_close(h, list);
     dk_hdf5_close(h, space);
@@ -96,7 +120,8 @@ static spaces select_items(dk_hdf5 *h, hid_t column, hsize_t first, hsize_t coun
 void dk_hdf5_extend(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count,
                     const void *items)
 {
-    dk_hdf5_check(h, H5Dset_extent(column, &(hsize_t){first + count}));
+    if (first > 0)
+        dk_hdf5_check(h, H5Dset_extent(column, &(hsize_t){first + count}));
     const spaces s = select_items(h, column, first, count);
     dk_hdf5_check(h, H5Dwrite(column, type, s.memory, s.file, H5P_DEFAULT, items));
     dk_hdf5_close(h, s.memory);

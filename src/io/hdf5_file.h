@@ -28,10 +28,16 @@ void dk_hdf5_attribute(dk_hdf5 *h, hid_t object, const char *name, hid_t type, c
 void dk_hdf5_number(dk_hdf5 *h, hid_t object, const char *name, double value);
 void dk_hdf5_text(dk_hdf5 *h, hid_t object, const char *name, const char *text);
 
-/* An empty dataset of one dimension, which grows `chunk` items at a time. */
-hid_t dk_hdf5_column(dk_hdf5 *h, hid_t parent, const char *name, hid_t type, hsize_t chunk);
+/* These leave the value as it is if the attribute is absent or of another kind. */
+void dk_hdf5_read_number(hid_t object, const char *name, double *value);
+void dk_hdf5_read_text(hid_t object, const char *name, char *text, size_t size);
 
-/* Write items first to first + count - 1, which become the last. */
+/* A dataset of `count` items in one dimension. It grows `chunk` items at a time, unless that is 0.
+ */
+hid_t dk_hdf5_column(dk_hdf5 *h, hid_t parent, const char *name, hid_t type, hsize_t count,
+                     hsize_t chunk);
+
+/* Write items first to first + count - 1, which fill the dataset or follow its end. */
 void dk_hdf5_extend(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count,
                     const void *items);
 void dk_hdf5_read(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count, void *items);

@@ -1,5 +1,6 @@
 #include "io/openpmd.h"
 
+#include "base/buffer.h"
 #include "base/constants.h"
 #include "base/error.h"
 
@@ -82,7 +83,7 @@ static hid_t start_iteration(dk_hdf5 *h, const dk_writer_def *def, int32_t turn)
 }
 
 hid_t dk_openpmd_start_species(dk_hdf5 *h, const dk_writer_def *def, const dk_place *place,
-                               hsize_t chunk, hid_t columns[DK_COMPONENTS])
+                               hsize_t count, hsize_t chunk, hid_t columns[DK_COMPONENTS])
 {
     /* Momenta are stored in units of p0, and stay pure numbers if that is unknown. */
     const dk_reference *r = &def->reference;
@@ -96,7 +97,7 @@ hid_t dk_openpmd_start_species(dk_hdf5 *h, const dk_writer_def *def, const dk_pl
         columns[i] = H5I_INVALID_HID;
         if (!dk_openpmd_has(def->content, i))
             continue;
-        columns[i] = dk_hdf5_column(h, species, path, dk_openpmd_type(i), chunk);
+        columns[i] = dk_hdf5_column(h, species, path, dk_openpmd_type(i), count, chunk);
         dk_hdf5_number(h, columns[i], "unitSI", strstr(path, "momentum") && p0 > 0 ? p0 : 1);
         if (!strchr(path, '/'))
             describe_record(h, columns[i], pure);
@@ -118,15 +119,26 @@ static void add_constant(dk_hdf5 *h, hid_t species, const char *path, double val
 }
 
 void dk_openpmd_end_species(dk_hdf5 *h, const dk_writer_def *def, hid_t species, double s,
-                            uint64_t count)
+                            uint64_t count, hid_t twin)
 {
     const dk_reference *r = &def->reference;
-    add_constant(h, species, "positionOffset/x", 0, count, NULL);
-    add_constant(h, species, "positionOffset/y", 0, count, NULL);
+    const struct {
+        const char *path;
+        double value;
+        const double *dimension;
+    } constants[] = {
+        {"positionOffset/x", 0, NULL},
+        {"positionOffset/y", 0, NULL},
+        {"charge", r->charge * DK_ELEMENTARY_CHARGE, charge},
+        {"mass", r->mass * DK_ELEMENTARY_CHARGE / (DK_LIGHT_SPEED * DK_LIGHT_SPEED), mass},
+        {"weighting", 1, pure}};
+    for (size_t i = 0; i < DK_COUNT_OF(constants); i++) {
+        const char *path = constants[i].path;
+        if (twin > 0)
+            dk_hdf5_check(h, H5Lcreate_hard(twin, path, species, path, H5P_DEFAULT, H5P_DEFAULT));
+        else
+            add_constant(h, species, path, constants[i].value, count, constants[i].dimension);
+    }
     if (!dk_openpmd_has(def->content, DK_PLACE_S))
         add_constant(h, species, "positionOffset/z", s, count, NULL);
-    add_constant(h, species, "charge", r->charge * DK_ELEMENTARY_CHARGE, count, charge);
-    add_constant(h, species, "mass",
-                 r->mass * DK_ELEMENTARY_CHARGE / (DK_LIGHT_SPEED * DK_LIGHT_SPEED), count, mass);
-    add_constant(h, species, "weighting", 1, count, pure);
 }

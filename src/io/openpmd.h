@@ -15,12 +15,13 @@ bool dk_openpmd_has(dk_content content, int component);
 
 void dk_openpmd_describe_file(dk_hdf5 *h, const dk_writer_def *def);
 
-/* The iteration of a place's turn, with empty columns for the components that the content has. */
+/* The iteration of a place's turn, with columns as dk_hdf5_column makes them. */
 hid_t dk_openpmd_start_species(dk_hdf5 *h, const dk_writer_def *def, const dk_place *place,
-                               hsize_t chunk, hid_t columns[DK_COMPONENTS]);
+                               hsize_t count, hsize_t chunk, hid_t columns[DK_COMPONENTS]);
 
-/* Add the records that are the same for all `count` particles. */
+/* Add the records that are the same for all `count` particles. They are links to those of `twin`,
+ * an earlier species with as many, unless that is 0. */
 void dk_openpmd_end_species(dk_hdf5 *h, const dk_writer_def *def, hid_t species, double s,
-                            uint64_t count);
+                            uint64_t count, hid_t twin);
 
 #endif

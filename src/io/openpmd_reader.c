@@ -14,13 +14,8 @@ typedef struct {
 static dk_status check_version(dk_hdf5 *h)
 {
     double version = 0;
-    const hid_t attribute = H5Aopen(h->file, "driftkickFormat", H5P_DEFAULT);
-    const hid_t space = H5Aget_space(attribute);
-    const bool ours = H5Sget_simple_extent_npoints(space) == 1 &&
-                      H5Aread(attribute, H5T_NATIVE_DOUBLE, &version) >= 0;
-    dk_hdf5_close(h, space);
-    dk_hdf5_close(h, attribute);
-    if (!ours)
+    dk_hdf5_read_number(h->file, "driftkickFormat", &version);
+    if (version == 0)
         return DK_FAIL(DK_BAD_INPUT, "Driftkick did not write this HDF5 file; give other codes' "
                                      "particles as CSV or TFS");
     return dk_check_format_version(version);
@@ -40,7 +35,7 @@ static dk_status open_beam(dk_reader *reader, stored_beam *beam)
     int64_t turn = 0;
     dk_hdf5_check(h, H5Lget_name_by_idx(h->file, "data", H5_INDEX_NAME, H5_ITER_INC, 0, iteration,
                                         sizeof iteration, H5P_DEFAULT));
-    h->failed = h->failed || !dk_parse_integer(iteration, &turn) || turn < 0 || turn > INT32_MAX;
+    h->failed = h->failed || !dk_parse_integer(iteration, &turn);
     for (int i = 0; i < DK_ARRAYS && !h->failed; i++) {
         dk_format(path, sizeof path, "data/%s/particles/beam/%s", iteration, dk_openpmd_path(i));
         beam->columns[i] = dk_hdf5_check(h, H5Dopen2(h->file, path, H5P_DEFAULT));
@@ -54,9 +49,12 @@ static dk_status open_beam(dk_reader *reader, stored_beam *beam)
     if (h->failed)
         return DK_FAIL(DK_BAD_INPUT, "the file holds no final beam; turn-by-turn records and "
                                      "moments cannot be tracked");
-    reader->turn = (int32_t)turn;
+    double origin[4] = {(double)turn};
+    dk_hdf5_read_number(h->file, "elementIndex", &origin[1]);
+    dk_hdf5_read_number(h->file, "elementS", &origin[2]);
+    dk_hdf5_read_number(h->file, "referenceEnergy_eV", &origin[3]);
     reader->has_ids = reader->has_losses = true;
-    return DK_OK;
+    return dk_reader_set_origin(reader, origin);
 }
 
 static dk_status next_rows(dk_reader *reader, dk_particles *rows)

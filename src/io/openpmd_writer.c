@@ -19,6 +19,8 @@ typedef struct {
     hid_t group, columns[COLUMNS]; /* the open species or table; 0 before it has been started */
     dk_place place;                /* of the queue's first row */
     size_t queued, stored;
+    hid_t previous; /* the species of the turn before, or 0 */
+    size_t previous_count;
     hsize_t reserved;
     double queue[COLUMNS][QUEUE]; /* each of its column's own type */
 } series;
@@ -61,7 +63,7 @@ static void start_table(series *s)
         if (i < TURN)
             dk_statistic_name(i, name);
         s->columns[i] = dk_hdf5_column(&s->h, s->group, i < TURN ? name : names[i - TURN],
-                                       type_of(DK_CONTENT_MOMENTS, i), MOMENT_CHUNK);
+                                       type_of(DK_CONTENT_MOMENTS, i), s->queued, MOMENT_CHUNK);
     }
 }
 
@@ -75,6 +77,16 @@ static void close_group(series *s)
     s->stored = 0;
 }
 
+static void end_species(series *s, const dk_writer_def *def)
+{
+    dk_openpmd_end_species(&s->h, def, s->group, s->place.s, s->stored,
+                           s->stored == s->previous_count ? s->previous : 0);
+    dk_hdf5_close(&s->h, s->previous);
+    s->previous = s->group;
+    s->previous_count = s->stored;
+    s->group = 0;
+}
+
 static dk_status store_queue(dk_writer *writer, bool last)
 {
     series *s = writer->state;
@@ -85,7 +97,8 @@ static dk_status store_queue(dk_writer *writer, bool last)
     if (!s->group && moments)
         start_table(s);
     else if (!s->group && s->queued > 0)
-        s->group = dk_openpmd_start_species(&s->h, def, &s->place, s->queued, s->columns);
+        s->group = dk_openpmd_start_species(&s->h, def, &s->place, s->queued, last ? 0 : QUEUE,
+                                            s->columns);
     for (int i = 0; i < COLUMNS && s->queued > 0; i++)
         if (s->columns[i] > 0)
             dk_hdf5_extend(&s->h, s->columns[i], type_of(def->content, i), s->stored, s->queued,
@@ -93,7 +106,7 @@ static dk_status store_queue(dk_writer *writer, bool last)
     s->stored += s->queued;
     s->queued = 0;
     if (last && s->group && !moments)
-        dk_openpmd_end_species(&s->h, def, s->group, s->place.s, s->stored);
+        end_species(s, def);
     if (last)
         close_group(s);
     return status_of(writer);
@@ -196,6 +209,8 @@ static hsize_t close_file(series *s)
     hsize_t used = 0;
     dk_hdf5_enter();
     close_group(s);
+    dk_hdf5_close(&s->h, s->previous);
+    s->previous = 0;
     if (s->h.file > 0) {
         dk_hdf5_check(&s->h, H5Fflush(s->h.file, H5F_SCOPE_LOCAL));
         dk_hdf5_check(&s->h, H5Fget_filesize(s->h.file, &used));
@@ -209,6 +224,14 @@ static hsize_t close_file(series *s)
 static dk_status finish(dk_writer *writer)
 {
     DK_TRY(flush(writer, true));
+    if (writer->def.content == DK_CONTENT_BEAM) {
+        dk_hdf5 *h = &((series *)writer->state)->h;
+        dk_hdf5_enter();
+        dk_hdf5_attribute(h, h->file, "elementIndex", H5T_NATIVE_UINT64,
+                          &(uint64_t){writer->origin.element}, 0);
+        dk_hdf5_number(h, h->file, "elementS", writer->origin.s);
+        dk_hdf5_leave();
+    }
     const hsize_t used = close_file(writer->state);
     DK_TRY(status_of(writer));
     return ftruncate(writer->output.descriptor, (off_t)used) == 0

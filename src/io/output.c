@@ -1,9 +1,11 @@
 #include "io/output.h"
 
 #include "base/error.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +44,18 @@ static dk_status open_temporary(dk_output *output)
     return dk_output_error(output, number);
 }
 
+/* The open descriptor that a name stands for, or -1. Its file may hold more than our output. */
+static int descriptor_named(const char *path)
+{
+    int64_t number = -1;
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    const bool numbered = strncmp(path, "/dev/fd/", 8) == 0 && dk_parse_integer(path + 8, &number);
+    return numbered && number >= 0 && number <= INT_MAX ? (int)number : -1;
+}
+
 dk_status dk_output_open(dk_output *output, const char *path)
 {
     const bool standard = strcmp(path, "-") == 0;
@@ -52,10 +66,11 @@ dk_status dk_output_open(dk_output *output, const char *path)
     if (!output->name || !output->target)
         return DK_OUT_OF_MEMORY();
     struct stat old;
-    const bool exists = !standard && stat(path, &old) == 0;
-    if (standard || (exists && !S_ISREG(old.st_mode))) {
-        output->descriptor =
-            standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+    const int inherited = descriptor_named(path);
+    const bool exists = inherited < 0 && stat(path, &old) == 0;
+    if (inherited >= 0 || (exists && !S_ISREG(old.st_mode))) {
+        output->descriptor = inherited >= 0 ? fcntl(inherited, F_DUPFD_CLOEXEC, 0)
+                                            : open(path, O_WRONLY | O_CLOEXEC);
         return output->descriptor >= 0 ? DK_OK : dk_output_error(output, errno);
     }
     if (exists && access(path, W_OK) != 0)
@@ -79,6 +94,9 @@ dk_status dk_output_write(dk_output *output, const void *bytes, size_t size)
 
 dk_status dk_output_close(dk_output *output)
 {
+    /* Lest a crash leave neither the old file nor the new. */
+    if (output->temporary && access(output->target, F_OK) == 0 && fsync(output->descriptor) != 0)
+        return dk_output_error(output, errno);
     const int result = close(output->descriptor);
     output->descriptor = -1;
     return result == 0 ? DK_OK : dk_output_error(output, errno);

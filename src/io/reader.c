@@ -67,9 +67,19 @@ const char *dk_reader_ignored(const dk_reader *reader)
     return reader->ignored;
 }
 
-int32_t dk_reader_turn(const dk_reader *reader)
+dk_status dk_reader_set_origin(dk_reader *reader, const double stored[4])
 {
-    return reader->turn;
+    for (int i = 0; i < 2; i++)
+        if (!(stored[i] >= 0 && stored[i] < INT32_MAX))
+            return DK_FAIL(DK_BAD_INPUT, "the stored %s is %g, which is out of range",
+                           i ? "element" : "turn", stored[i]);
+    reader->origin = (dk_origin){(int32_t)stored[0], (size_t)stored[1], stored[2], stored[3]};
+    return DK_OK;
+}
+
+dk_origin dk_reader_origin(const dk_reader *reader)
+{
+    return reader->origin;
 }
 
 dk_status dk_reader_next(dk_reader *reader, dk_particles *out)

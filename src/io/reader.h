@@ -15,8 +15,8 @@ struct dk_reader {
     dk_reader_def def;
     dk_input input;
     dk_convention convention;
-    int32_t turn;
-    char ignored[256];
+    dk_origin origin;
+    char ignored[1024];
     bool has_ids, has_losses;
     size_t rows_read;
     void *storage; /* for DK_ROWS_AT_ONCE */
@@ -29,6 +29,9 @@ struct dk_reader {
 
 dk_status dk_table_reader_open(dk_reader *reader);
 dk_status dk_openpmd_reader_open(dk_reader *reader);
+
+/* Keep a stored turn, element, s and energy, if they can be those. */
+dk_status dk_reader_set_origin(dk_reader *reader, const double stored[4]);
 
 /* Refuse a file from a later release. */
 dk_status dk_check_format_version(double version);

@@ -105,6 +105,7 @@ static dk_status assign_columns(dk_reader *reader, const names *n, dk_table_head
         DK_TRY(assign_array(n, dk_array_name(reader->convention, i), i, header, &found[i]));
     DK_TRY(assign_array(n, "particle_id", DK_ID, header, &found[DK_ID])); /* Xsuite's */
     DK_TRY(assign_array(n, "number", DK_ID, header, &found[DK_ID]));      /* MAD-X's */
+    header->state = find_name(n, "state", 0);
     reader->has_ids = found[DK_ID];
     reader->has_losses = found[DK_LOST_CAUSE];
     if (found[DK_LOST_TURN] != reader->has_losses || found[DK_LOST_ELEMENT] != reader->has_losses)
@@ -127,8 +128,13 @@ static dk_status read_parameter(dk_reader *reader, char *line)
     double value = 0;
     if (!name || !format || !text || !dk_parse_field(text, &value))
         return DK_OK;
-    if (strcasecmp(name, "TURN") == 0 && value >= 0 && value < INT32_MAX)
-        reader->turn = (int32_t)value;
+    static const char *const keys[] = {"TURN", "ELEMENT_INDEX", "ELEMENT_S", "ENERGY"};
+    const dk_origin o = reader->origin;
+    double stored[] = {o.turn, (double)o.element, o.s, o.energy};
+    for (size_t i = 0; i < DK_COUNT_OF(keys); i++)
+        if (strcasecmp(name, keys[i]) == 0)
+            stored[i] = value * (strcmp(keys[i], "ENERGY") == 0 ? 1e9 : 1);
+    DK_TRY(dk_reader_set_origin(reader, stored));
     return strcasecmp(name, "DRIFTKICK_FORMAT") == 0 ? dk_check_format_version(value) : DK_OK;
 }
 

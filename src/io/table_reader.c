@@ -66,6 +66,12 @@ static dk_status parse_row(const dk_reader *reader, const dk_table_header *heade
                            "there are more values than the %d columns; with decimal "
                            "commas, separate values by semicolons",
                            header->count);
+        double state = 1;
+        if (column == header->state && dk_parse_field(field, &state) && state <= 0)
+            return DK_FAIL(DK_BAD_INPUT,
+                           "the state is %g, so Xsuite has lost this particle; keep only the rows "
+                           "with state > 0",
+                           state);
         const int array = column < header->count ? header->array[column] : -1;
         if (array >= 0 && parse_value(field, array, rows, row) != DK_OK)
             return DK_FAIL_AT(DK_BAD_INPUT, "column %s", dk_array_name(reader->convention, array));

@@ -96,17 +96,19 @@ static dk_status add_parameters(dk_buffer *text, const dk_writer *writer)
 {
     static const char *const types[] = {"BEAM", "COORDINATES", "MOMENTS"};
     const dk_writer_def *def = &writer->def;
-    char lines[MAX_ROW];
+    char lines[MAX_ROW], origin[MAX_ROW];
     const locale_t old = uselocale(dk_c_locale());
     (void)snprintf(lines, sizeof lines,
                    "@ TYPE %%s \"%s\"\n@ ORIGIN %%s \"Driftkick %s\"\n@ DRIFTKICK_FORMAT %%d %d\n"
                    "@ MASS %%le %.17g\n@ CHARGE %%le %.17g\n@ ENERGY %%le %.17g\n",
                    types[def->content], dk_version(), DK_FORMAT_VERSION, def->reference.mass / 1e9,
                    def->reference.charge, def->reference.energy / 1e9);
+    (void)snprintf(origin, sizeof origin,
+                   "@ TURN %%d %d\n@ ELEMENT_INDEX %%d %zu\n@ ELEMENT_S %%le %.17g\n",
+                   writer->origin.turn, writer->origin.element, writer->origin.s);
     uselocale(old);
     DK_TRY(add_text(text, lines));
-    (void)snprintf(lines, sizeof lines, "@ TURN %%d %d\n", writer->turn);
-    DK_TRY(add_text(text, def->content == DK_CONTENT_BEAM ? lines : ""));
+    DK_TRY(add_text(text, def->content == DK_CONTENT_BEAM ? origin : ""));
     return add_text(text, "*");
 }
 

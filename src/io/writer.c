@@ -91,10 +91,13 @@ static dk_status check_place(dk_writer *writer, const dk_place *place, bool fits
     if (!fits)
         return DK_FAIL(DK_BAD_INPUT, "%s: that is not the writer's content, or an array is missing",
                        writer->output.name);
-    if (place->turn < writer->turn)
+    if (place->turn < writer->origin.turn)
         return DK_FAIL(DK_BAD_INPUT, "%s: turn %d cannot follow turn %d", writer->output.name,
-                       place->turn, writer->turn);
-    writer->turn = place->turn;
+                       place->turn, writer->origin.turn);
+    const bool at_end =
+        place->name && strcmp(place->name, "end") == 0 && place->s == writer->def.turn_length;
+    writer->origin = (dk_origin){place->turn, at_end ? 0 : place->element, at_end ? 0 : place->s,
+                                 writer->def.reference.energy};
     return DK_OK;
 }
 

@@ -25,9 +25,9 @@ struct dk_writer {
     dk_writer_def def;
     dk_output output;
     const dk_writer_format *format;
-    void *state;  /* the format's */
-    int32_t turn; /* of the latest place */
-    bool ended;   /* by a failure or a commit */
+    void *state;      /* the format's */
+    dk_origin origin; /* the latest place */
+    bool ended;       /* by a failure or a commit */
 };
 
 #endif

@@ -153,10 +153,35 @@ static dk_status check_aperture(const dk_aperture *aperture)
     return oval ? check_range("aperture's exponent", aperture->exponent, 1, MAX_EXPONENT) : DK_OK;
 }
 
+/* A field that the element's kind has no use for would vanish in silence. */
+static dk_status check_kind(const dk_element *e)
+{
+    const bool magnet = e->kind == DK_MAGNET || e->kind == DK_THIN_MAGNET;
+    bool fields = e->angle != 0;
+    for (int n = 0; n <= e->order; n++)
+        fields = fields || dk_element_normal(e, n) != 0 || dk_element_skew(e, n) != 0;
+    const struct {
+        const char *what;
+        bool given, used;
+    } parts[] = {{"multipoles or bending angle", fields, magnet},
+                 {"vertical angle", e->vertical_angle != 0, e->kind == DK_THIN_MAGNET},
+                 {"kick", e->kick[0] != 0 || e->kick[1] != 0, magnet || e->kind == DK_CORRECTOR},
+                 {"solenoid strength", e->solenoid != 0, e->kind == DK_SOLENOID},
+                 {"voltage", e->cavity.voltage != 0, e->kind == DK_CAVITY},
+                 {"matrix", e->matrix != NULL, e->kind == DK_MATRIX},
+                 {"length, unless its drift is skipped", e->length != 0,
+                  e->kind != DK_THIN_MAGNET || e->drift == DK_DRIFT_SKIPPED}};
+    for (size_t i = 0; i < DK_COUNT_OF(parts); i++)
+        if (parts[i].given && !parts[i].used)
+            return DK_FAIL(DK_BAD_INPUT, "an element of this kind takes no %s", parts[i].what);
+    return DK_OK;
+}
+
 dk_status dk_element_check(const dk_element *element)
 {
     DK_TRY(check_choices(element));
     DK_TRY(check_numbers(element));
+    DK_TRY(check_kind(element));
     DK_TRY(check_end(element, &element->faces[0], element->entrance));
     DK_TRY(check_end(element, &element->faces[1], element->exit));
     if (element->aperture)

@@ -1,10 +1,11 @@
 /* Beams from and to files, a piece at a time, so that neither holds the particles twice. */
 #include "base/buffer.h"
 #include "base/error.h"
-#include "io/particles.h"
+#include "io/reader.h"
 #include "track/beam.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum { PIECE = 1 << 18 };
@@ -48,15 +49,49 @@ static dk_status read_pieces(dk_reader *reader, dk_buffer *pieces, size_t *count
     }
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* Two particles with one id would get the same random numbers. */
+static dk_status check_ids(const piece *pieces, size_t count)
+{
+    if (!pieces || !pieces->particles.id)
+        return DK_OK;
+    int64_t *ids = malloc(count * sizeof *ids);
+    if (!ids)
+        return DK_OUT_OF_MEMORY();
+    for (size_t done = 0; done < count; done += pieces++->particles.count)
+        memcpy(ids + done, pieces->particles.id, pieces->particles.count * sizeof *ids);
+    size_t i = 1;
+    while (i < count && ids[i - 1] < ids[i])
+        i++;
+    if (i < count)
+        qsort(ids, count, sizeof *ids, compare_ids);
+    for (i = 1; i < count && ids[i - 1] != ids[i];)
+        i++;
+    const long long twice = i < count ? ids[i] : -1;
+    free(ids);
+    return twice < 0 ? DK_OK
+                     : DK_FAIL(DK_BAD_INPUT,
+                               "two particles have the id %lld; if these are records of several "
+                               "turns or places, keep one; otherwise remove the column of ids",
+                               twice);
+}
+
 dk_status dk_beam_read(dk_context *context, dk_reader *reader, dk_beam **out)
 {
     dk_buffer list = {0};
     size_t count = 0, done = 0;
     *out = NULL;
     dk_status status = read_pieces(reader, &list, &count);
+    const piece *pieces = (const piece *)list.data;
+    if (status == DK_OK && (status = check_ids(pieces, count)) != DK_OK)
+        dk_error_prefix("%s", reader->path);
     if (status == DK_OK)
         status = dk_beam_create_blank(context, count, out);
-    const piece *pieces = (const piece *)list.data;
     for (size_t i = 0; i < list.size / sizeof(piece); i++) {
         if (status == DK_OK)
             status = dk_beam_set(*out, done, &pieces[i].particles);
@@ -65,7 +100,7 @@ dk_status dk_beam_read(dk_context *context, dk_reader *reader, dk_beam **out)
     }
     dk_buffer_free(&list);
     if (status == DK_OK)
-        status = dk_beam_set_turn(*out, dk_reader_turn(reader));
+        status = dk_beam_set_turn(*out, dk_reader_origin(reader).turn);
     if (status != DK_OK)
         dk_beam_destroy(out);
     return status;

@@ -87,7 +87,7 @@ static dk_status survey_segment(const dk_program *program, dk_segment *segment,
 /* False without memory. */
 static bool lower_segment(const dk_program *program, dk_segment *segment)
 {
-    dk_emitter stepwise = {0}, merged = {.merge = program->lowering.options.merge};
+    dk_emitter stepwise = {0}, merged = {.merge = !program->lowering.options.unmerged};
     for (int32_t i = segment->first; i < segment->first + segment->count; i++)
         dk_lower_element(&stepwise, &program->lowering,
                          dk_lattice_element(program->lattice, (size_t)i), i);

@@ -31,13 +31,8 @@ typedef struct {
     size_t live;     /* particles alive, as last counted */
     size_t launched; /* particles tracked in this round so far */
     bool stopping;   /* at the end of this round */
-    bool pinned;     /* the other side has no room for the beam */
+    bool pinned;     /* the other side has no room for the job */
 } job;
-
-dk_tracker_def dk_tracker_def_default(void)
-{
-    return (dk_tracker_def){.radiation = DK_RADIATION_AS_STORED, .merge = true};
-}
 
 dk_run dk_run_default(int32_t turns)
 {
@@ -47,12 +42,14 @@ dk_run dk_run_default(int32_t turns)
 dk_status dk_tracker_create(dk_context *context, const dk_lattice *lattice,
                             const dk_tracker_def *def, dk_tracker **out)
 {
-    const dk_tracker_def options = def ? *def : dk_tracker_def_default();
+    const dk_tracker_def options = def ? *def : (dk_tracker_def){0};
     *out = NULL;
     if ((unsigned)options.rf > DK_ON || (unsigned)options.apertures > DK_ON ||
-        (unsigned)options.radiation > DK_RADIATION_AS_STORED)
-        return DK_FAIL(DK_BAD_INPUT, "a tracker option is out of range; start from "
-                                     "dk_tracker_def_default");
+        (unsigned)options.radiation > DK_ON)
+        return DK_FAIL(DK_BAD_INPUT,
+                       "a tracker's switch is none of DK_AS_STORED, DK_OFF and DK_ON");
+    if (options.quantum && options.radiation != DK_ON)
+        return DK_FAIL(DK_BAD_INPUT, "quantum radiation needs the radiation to be DK_ON");
     *out = malloc(sizeof **out);
     if (!*out)
         return DK_OUT_OF_MEMORY();
@@ -202,13 +199,12 @@ static dk_status track_round(job *j, int32_t limit)
         dk_recorder_limits(j->run, beam, (size_t)launch->monitor_count);
     launch->turn = beam->turn;
     launch->turns = round_turns(j, records.turns < limit ? records.turns : limit);
-    j->launched = 0;
     const double began = dk_cpu_seconds();
     for (size_t first = 0; first < beam->arrays.count; first += records.window) {
         launch->window_first = first;
         launch->window_size = dk_particles_slice(&beam->arrays, first, records.window).count;
         const dk_status status = track_window(j);
-        beam->torn = status != DK_OK;
+        beam->torn = status != DK_OK && j->launched > 0;
         DK_TRY(status);
     }
     j->live = j->launched;
@@ -222,6 +218,19 @@ static dk_status track_round(job *j, int32_t limit)
     return DK_OK;
 }
 
+/* A GPU that has room for the beam may lack it for the rest. The CPU then takes over. */
+static dk_status track_round_somewhere(job *j, int32_t limit)
+{
+    j->launched = 0;
+    const dk_status status = track_round(j, limit);
+    if (status != DK_NO_MEMORY || j->launched > 0 || j->beam->storage.side != DK_GPU ||
+        !j->tracker->context->automatic)
+        return status;
+    j->pinned = true;
+    DK_TRY(dk_beam_move(j->beam, DK_HOST));
+    return track_round(j, limit);
+}
+
 /* Go on until `turns` of the run are done, each of them up to `end`. */
 static dk_status track_until(job *j, int32_t turns, size_t end)
 {
@@ -230,7 +239,7 @@ static dk_status track_until(job *j, int32_t turns, size_t end)
     while (j->turns_done < turns) {
         if (j->stopping)
             return DK_FAIL(DK_INTERRUPTED, "tracking was stopped before turn %d", j->beam->turn);
-        DK_TRY(track_round(j, turns - j->turns_done));
+        DK_TRY(track_round_somewhere(j, turns - j->turns_done));
     }
     return DK_OK;
 }

@@ -32,6 +32,8 @@ static void track(const dk_lattice *lattice)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
+    if (size > 125 && bytes[125] == 2) /* MAT 7.3 is HDF5, whose parser is not ours */
+        return 0;
     dk_lattice *lattice = NULL;
     if (dk_lattice_read(as_file(bytes, size), &(dk_read_def){.periods = 1}, &lattice) == DK_OK &&
         is_quick(lattice))

@@ -44,6 +44,7 @@ LATTICES = {
         '"Quadrupole", "PassMethod": "StrMPoleSymplectic4Pass"', '"Q", "PassMethod": "WigglyPass"'
     ),
     "element 4 (SH1): PolynomB holds NaN": JSON.replace('"PolynomB": [0,', '"PolynomB": [NaN,'),
+    "track with quantum radiation": JSON.replace("IdentityPass", "QuantDiffPass"),
     "more elements than the limit": JSON.replace('"periodicity": 20', '"periodicity": 2000000'),
     "bad:13: the pass method 'kicktable_pass'": FLAT.replace("drift_pass", "kicktable_pass"),
     "bad:23: polynom_b has 'nan'": FLAT.replace("1 1.5", "1 nan"),
@@ -59,6 +60,12 @@ def test_bad_lattice(message, folder, tmp_path):
     content = LATTICES[message]
     (tmp_path / "bad").write_bytes(content if isinstance(content, bytes) else content.encode())
     assert message in fail(folder, tmp_path / "bad", "--bunch", 1)
+
+
+@pytest.mark.parametrize("option", ["--rf=on", "--radiation=mean"])
+def test_physics_that_the_lattice_cannot_give(option, folder, tmp_path):
+    (tmp_path / "drift.txt").write_text("fam_name d\nlength 1\npass_method drift_pass\n")
+    assert "the lattice has none" in fail(folder, tmp_path / "drift.txt", "--bunch", 1, option)
 
 
 def test_a_mat_file_cut_anywhere(folder, tmp_path):
@@ -81,6 +88,8 @@ PARTICLES = {
     "bad.csv:3: column py: 'nan' is not a finite": NAMES + "0,0,0,0,0,0\n0,0,0,nan,0,0\n",
     "bad.csv:2: there are 4 values for 6 columns": NAMES + "0,0,0,0",
     "bad.csv:2: column x: '#DIV/0!'": NAMES + "#DIV/0!,0,0,0,0,0\n0,0,0,0,0,0\n",
+    "bad.csv:2: the state is 0": "state," + NAMES + "0,0,0,0,0,0,0\n",
+    "two particles have the id 4": "id," + NAMES + "".join(f"{i},0,0,0,0,0,0\n" for i in (4, 1, 4)),
     "with decimal commas": NAMES + "0,5,0,0,0,0,0\n",
     "update Driftkick": "@ DRIFTKICK_FORMAT %d 99\n* X PX Y PY T PT\n",
     "longer than the limit": "x" * 3_000_000,
@@ -102,6 +111,7 @@ OPTIONS = {
     "--bunch 1 --energy 3": "with its unit",
     "--bunch 1 --particle proton --energy 100MeV": "it is the total energy",
     "--bunch 1 --start nowhere": "no element's name matches 'nowhere'",
+    "--bunch 1 --end 9 --monitor 50 --record r.csv": "nothing between --start and --end",
     "--bunch 1 --device tpu": "unknown device 'tpu'",
     "--bunch 1 --record out.h5": "given twice",
     "--bunch 1 --record out.txt": "end it in .csv, .tfs or .h5",

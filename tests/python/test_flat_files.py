@@ -55,3 +55,14 @@ def test_the_chamber_counts_only_when_asked(name, device):
     assert list(track(DATA / name, start, AT, *device)["lost_element"]) == [-1, -1, -1]
     end = track(DATA / name, start, AT, "--apertures", "on", *device)
     assert list(end["lost_element"]) == [1, 1, -1]
+
+
+@pytest.mark.parametrize(("shape", "lost"), [(0, [-1, -1]), (1, [0, 0]), (2, [-1, 0])])
+def test_chamber_shapes_about_a_drift_with_frames(shape, lost, tmp_path):
+    """A rectangle, a rhombus and an ellipse, which are checked after the shift."""
+    (tmp_path / "line.txt").write_text(
+        "% energy 510998.94999616 eV\n% vchamber_on true\nfam_name d\npass_method drift_g2l_pass\n"
+        f"t_in 0.006 0 0 0 0 0\nvchamber {shape}\nhmax 0.01\nvmax 0.02\n"
+    )
+    start = np.transpose([[0, 0, 0.012, 0, 0, 0], [0, 0, 0.018, 0, 0, 0]])
+    assert list(track(tmp_path / "line.txt", start, AT)["lost_element"]) == lost

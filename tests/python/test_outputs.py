@@ -3,6 +3,7 @@
 import gzip
 import json
 import shlex
+import subprocess
 
 import at
 import h5py
@@ -11,6 +12,7 @@ import pytest
 from openpmd_validator.check_h5 import check_file
 from support import (
     AT,
+    DRIFTKICK,
     MADX,
     OURS,
     RING,
@@ -139,6 +141,27 @@ def test_a_run_goes_on_from_its_output(suffix, device, tmp_path):
     turn = ("--first-turn", 3) if suffix == "csv" else ()
     rest = run("track", RING, "--particles", half, "--turns", 2, *LOSSY[-2:], *turn, *device)
     assert rest.stdout == run("track", RING, *LOSSY, "--turns", 5, *device).stdout
+
+
+@pytest.mark.parametrize("suffix", ["tfs", "h5"])
+def test_a_run_goes_on_from_where_it_stopped(suffix, tmp_path):
+    bunch, half = ("--bunch", 1, "--mean", "x=1e-3"), tmp_path / f"half.{suffix}"
+    run("track", RING, *bunch, "--turns", 2, "--end", 57, "-o", half)
+    rest = table(run("track", RING, "--particles", half, "--end", "end").stdout)
+    whole = table(run("track", RING, *bunch, "--turns", 2).stdout)
+    assert_close(coordinates(rest, OURS), coordinates(whole, OURS), 1e-16)
+    elsewhere = "track", ROOT / "tests/data/line.txt", "--particles", half
+    assert "say with --start" in run(*elsewhere, status=2).stderr
+    assert "reference energy" in run(*elsewhere, "--start", 0, "--energy", "1GeV").stderr
+
+
+def test_standard_output_by_name_adds_to_a_log(tmp_path):
+    (tmp_path / "log").write_text("before\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run(
+            [DRIFTKICK, "track", RING, "--bunch=1", "-o/dev/stdout"], stdout=log, check=True
+        )
+    assert (tmp_path / "log").read_text().startswith("before\nx,px")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tfs", "h5"])

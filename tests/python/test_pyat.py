@@ -3,6 +3,7 @@
 import gzip
 
 import at
+import h5py
 import numpy as np
 import pytest
 import scipy.io
@@ -179,11 +180,37 @@ def test_quantum_radiation_reaches_the_equilibrium_of_pyat(ring, tmp_path):
         assert moments[f"sigma_{name}"][late].mean() == pytest.approx(expected[index], rel=0.05)
 
 
+def save_as_mat73(path, cells):
+    """MATLAB's layout: HDF5 after a header, with arrays transposed and text as 16-bit codes."""
+
+    def store(parent, name, value):
+        value = np.asarray(value)
+        if value.dtype.names:
+            node, kind = parent.create_group(name), "struct"
+            for field in value.dtype.names:
+                store(node, field, value[field].item())
+        else:
+            kind = "char" if value.dtype.kind == "U" else "double"
+            codes = [np.uint16(ord(c)) for c in "".join(value.flat)] if kind == "char" else value
+            node = parent.create_dataset(name, data=np.atleast_2d(codes).T)
+        node.attrs["MATLAB_class"] = np.bytes_(kind)
+        return node.ref
+
+    with h5py.File(path, "w", userblock_size=512) as file:
+        cells = [store(file, f"#refs#/{i}", cell) for i, cell in enumerate(cells.flat)]
+        file.create_dataset("RING", data=[cells], dtype=h5py.ref_dtype)
+        file["RING"].attrs["MATLAB_class"] = np.bytes_("cell")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+
 def test_every_form_of_a_file_gives_the_same_bits(tmp_path):
     cell = at.load_lattice(RING)
     cell.save(str(tmp_path / "plain.mat"))
     cells = scipy.io.loadmat(tmp_path / "plain.mat")["RING"]
     scipy.io.savemat(tmp_path / "two.mat", {"A": cells[:9], "B": cells}, do_compression=True)
+    save_as_mat73(tmp_path / "hdf5.mat", cells)
+    (tmp_path / "hdf5.gz").write_bytes(gzip.compress((tmp_path / "hdf5.mat").read_bytes()))
     (tmp_path / "mat.gz").write_bytes(gzip.compress((tmp_path / "plain.mat").read_bytes()))
     (tmp_path / "json.gz").write_bytes(gzip.compress(RING.read_bytes()))
     windows = b"\xef\xbb\xbf" + RING.read_bytes().replace(b"\n", b"\r\n")
@@ -193,6 +220,8 @@ def test_every_form_of_a_file_gives_the_same_bits(tmp_path):
     for name, *more in (
         ["plain.mat"],
         ["two.mat", "--sequence", "B"],
+        ["hdf5.mat"],
+        ["hdf5.gz"],
         ["mat.gz"],
         ["json.gz"],
         ["windows.json"],

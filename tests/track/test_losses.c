@@ -61,8 +61,7 @@ static void test_a_brief_excursion_is_a_loss(void **state)
     const dk_element drift = dk_element_default(DK_DRIFT, "drift", 12);
     dk_element line[] = {magnet(0.1, 1, -2.5), drift, magnet(0.1, 1, 1.4), drift,
                          magnet(0.1, 1, -4)};
-    dk_tracker_def unmerged = dk_tracker_def_default();
-    unmerged.merge = false;
+    const dk_tracker_def unmerged = {.unmerged = true};
     dk_lattice *lattice = lattice_of(electrons(), line, COUNT_OF(line));
     const particle start = {.z = {0.3}};
     for (int merge = 0; merge < 2; merge++) {
@@ -94,8 +93,7 @@ static void test_a_particle_alone_does_as_in_the_beam(void **state)
     (void)state;
     dk_lattice *ring = small_ring();
     dk_beam *starts = bunch_of(device(), wide_bunch), *beam = bunch_of(device(), wide_bunch);
-    dk_tracker_def options = dk_tracker_def_default();
-    options.radiation = DK_RADIATION_QUANTUM;
+    const dk_tracker_def options = {.radiation = DK_ON, .quantum = true};
     track(device(), ring, &options, beam, dk_run_default(30));
     size_t lost = 0;
     for (size_t i = 0; i < wide_bunch.count; i += 7) {

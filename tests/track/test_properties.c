@@ -17,14 +17,14 @@ static void append_random(dk_lattice *lattice)
         skew[n] = random_within(n == 0 ? 1e-3 : 0.05);
     }
     e.order = random_within(1) > 0 ? 1 : (int)fabs(random_within(8));
-    e.normal = normal;
-    e.skew = random_within(1) > 0.5 ? skew : NULL;
+    e.normal = kind == DK_MAGNET || kind == DK_THIN_MAGNET ? normal : NULL;
+    e.skew = e.normal && random_within(1) > 0.5 ? skew : NULL;
     e.drift = random_within(1) > 0.5 ? DK_DRIFT_EXACT : DK_DRIFT_EXPANDED;
     e.angle = kind == DK_MAGNET && random_within(1) > 0 ? random_within(0.05) : 0;
     e.faces[0].angle = e.faces[1].angle = e.angle;
     e.kick[0] = kind == DK_CORRECTOR ? 1e-4 : 0;
-    e.solenoid = random_within(0.5);
-    e.cavity = (dk_cavity){1e5, 2e8, .on = true};
+    e.solenoid = kind == DK_SOLENOID ? random_within(0.5) : 0;
+    e.cavity = (dk_cavity){kind == DK_CAVITY ? 1e5 : 0, 2e8, .on = true};
     dk_frame entrance, exit;
     dk_frames_misalign(random_within(1e-3), random_within(1e-3), random_within(1), &entrance,
                        &exit);
@@ -90,8 +90,7 @@ static void test_passes_are_symplectic(void **state)
 static void test_merging_changes_only_the_round_off(void **state)
 {
     (void)state;
-    dk_tracker_def unmerged = dk_tracker_def_default();
-    unmerged.merge = false;
+    const dk_tracker_def unmerged = {.unmerged = true};
     for (int trial = 0; trial < 40; trial++) {
         dk_lattice *lattice = random_lattice(trial % 2 ? protons() : electrons());
         particle start = random_particle(3e-3);

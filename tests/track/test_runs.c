@@ -163,6 +163,9 @@ static void test_wrong_arguments_are_refused_and_change_nothing(void **state)
     assert_fails(dk_lattice_set_strength(ring, 1, 1, NAN, 0), DK_BAD_INPUT, "NaN");
     assert_fails(dk_lattice_set_strength(ring, 3, 1, 1, 0), DK_BAD_INPUT, "not a magnet");
     assert_near(dk_lattice_element(ring, 1)->normal[1], 3.9, 0);
+    dk_element drift = magnet(1, 1, 5);
+    drift.kind = DK_DRIFT;
+    assert_fails(dk_lattice_append(ring, &drift), DK_BAD_INPUT, "takes no multipoles");
     assert_fails(dk_beam_create(device(), 0, &none), DK_BAD_INPUT, "at least one");
     assert_null(none);
     dk_tracker_destroy(&tracker);

@@ -1,13 +1,15 @@
 /* Input and seed fix every bit, whatever the device, the threads and the shape of the calls. */
 #include "support/rig.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 static const dk_bunch_def bunch = {45, .sigma = {3e-3, 1e-3, 3e-3, 1e-3, 1e-2, 5e-3}, .seed = 3};
 
 static dk_tracker_def with_radiation(dk_radiation radiation)
 {
-    dk_tracker_def options = dk_tracker_def_default();
-    options.radiation = radiation;
-    return options;
+    return (dk_tracker_def){.radiation = radiation == DK_RADIATION_OFF ? DK_OFF : DK_ON,
+                            .quantum = radiation == DK_RADIATION_QUANTUM};
 }
 
 static dk_beam *tracked(dk_context *context, dk_bunch_def def, dk_radiation radiation, int turns)
@@ -89,6 +91,21 @@ static void test_the_automatic_choice_changes_nothing(void **state)
                      checksum_on((dk_context_def){"cpu", 0}, def, 300));
 }
 
+static void test_a_forked_child_can_use_threads_too(void **state)
+{
+    (void)state;
+    const dk_context_def threads = {"cpu", 2};
+    const uint32_t expected = checksum_on(threads, bunch, 1);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(60);
+        _exit(checksum_on(threads, bunch, 1) != expected);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+}
+
 static void test_many_calls_equal_one(void **state)
 {
     (void)state;
@@ -149,6 +166,7 @@ int main(void)
         cmocka_unit_test(test_the_bunch_is_a_hard_one),
         cmocka_unit_test(test_threads_and_devices_agree_on_a_large_beam),
         cmocka_unit_test(test_the_automatic_choice_changes_nothing),
+        cmocka_unit_test(test_a_forked_child_can_use_threads_too),
         cmocka_unit_test(test_many_calls_equal_one),
         cmocka_unit_test(test_an_edit_equals_a_fresh_start)};
     return run_on_every_device(tests, COUNT_OF(tests));

@@ -87,6 +87,8 @@ static dk_status read_aperture(draft *d, const char *rectangle, const char *elli
     double limits[4] = {a->min[0], a->max[0], a->min[1], a->max[1]};
     DK_TRY(dk_at_numbers(d->record, rectangle, limits, 4));
     DK_TRY(dk_at_numbers(d->record, ellipse, a->half_axis, 2));
+    if (dk_at_has(d->record, ellipse) && a->half_axis[0] == 0)
+        return DK_FAIL(DK_BAD_INPUT, "%s has a half axis of 0, which no particle passes", ellipse);
     for (size_t i = 0; i < 2; i++) {
         a->min[i] = limits[2 * i];
         a->max[i] = limits[2 * i + 1];
@@ -258,6 +260,7 @@ typedef struct {
 
 static const pass_method pass_methods[] = {
     {"IdentityPass", read_passive, DK_MARKER, BOTH, .drift = DK_DRIFT_SKIPPED},
+    {"BeamMomentsPass", read_passive, DK_MONITOR, 0, .drift = DK_DRIFT_SKIPPED},
     {"DriftPass", read_passive, DK_DRIFT, .takes = BOTH},
     {"ExactDriftPass", read_passive, DK_DRIFT, BOTH, .drift = DK_DRIFT_EXACT},
     {"StrMPoleSymplectic4Pass", read_straight, DK_MAGNET, .takes = BOTH},
@@ -274,7 +277,7 @@ static const pass_method pass_methods[] = {
      .path = DK_PATH_AT_QUADRUPOLE},
     {"BendLinearPass", read_bend, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR,
      .path = DK_PATH_AT_BEND},
-    {"ThinMPolePass", read_thin, DK_THIN_MAGNET, .takes = BOTH},
+    {"ThinMPolePass", read_thin, DK_THIN_MAGNET, BOTH, .drift = DK_DRIFT_SKIPPED},
     {"CorrectorPass", read_corrector, DK_CORRECTOR, .takes = BOTH},
     {"SolenoidLinearPass", read_solenoid, DK_SOLENOID, .takes = FRAMES},
     {"RFCavityPass", read_cavity, DK_CAVITY, .takes = 0},
@@ -313,6 +316,10 @@ static dk_status read_element(draft *d, const char *name)
     for (size_t i = 0; i < DK_COUNT_OF(pass_methods); i++)
         if (strcasecmp(method, pass_methods[i].name) == 0)
             return read_with(d, &pass_methods[i], name);
+    if (strcasecmp(method, "QuantDiffPass") == 0)
+        return DK_FAIL(DK_BAD_INPUT,
+                       "QuantDiffPass is not supported; remove the element, and track with quantum "
+                       "radiation, which excites the beam in each magnet");
     if (!*method)
         return DK_FAIL(DK_BAD_INPUT, "it has no PassMethod; is this an AT lattice?");
     return DK_FAIL(DK_BAD_INPUT,

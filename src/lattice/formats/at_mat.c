@@ -1,5 +1,6 @@
-/* AT's MAT-files: a cell array of structures, in MAT version 5 to 7.3. */
-#include "lattice/formats/at.h"
+/* AT's MAT-files: a cell array of structures. Versions 5 to 7 are read here. */
+#include "lattice/formats/at_mat.h"
+
 #include "base/error.h"
 #include "io/hdf5_file.h"
 #include "lattice/formats/mat_file.h"
@@ -15,7 +16,7 @@ enum { VERSION_BYTE = 125 }; /* 2 for version 7.3, which is HDF5 */
 
 static size_t count_items(const matvar_t *array)
 {
-    size_t count = array->data && array->dims && array->rank > 0;
+    size_t count = array && array->data && array->dims && array->rank > 0;
     for (int i = 0; i < array->rank && count > 0; i++)
         count *= array->dims[i];
     return count;
@@ -91,6 +92,11 @@ static void *get_child(void *node, const char *name)
     return is_record(array) ? array : NULL;
 }
 
+dk_status dk_at_not_a_structure(size_t index)
+{
+    return DK_FAIL(DK_BAD_INPUT, "cell %zu is not a structure; is this an AT lattice?", index + 1);
+}
+
 static dk_status read_cells(dk_source *source, matvar_t *ring)
 {
     static const dk_at_access access = {get_numbers, get_text, get_child};
@@ -98,37 +104,42 @@ static dk_status read_cells(dk_source *source, matvar_t *ring)
     for (size_t i = 0; i < count_items(ring); i++) {
         matvar_t *cell = Mat_VarGetCell(ring, (int)i);
         if (!is_record(cell))
-            return DK_FAIL(DK_BAD_INPUT, "cell %zu is not a structure; is this an AT lattice?",
-                           i + 1);
+            return dk_at_not_a_structure(i);
         DK_TRY(dk_at_add_record(&reader, (dk_at_record){&access, cell}));
     }
     dk_at_end(&reader);
     return DK_OK;
 }
 
-/* The cell array that was asked for; otherwise the only one, or RING. */
+void dk_at_offer_variable(dk_at_variables *v, const char *name)
+{
+    const size_t used = strlen(v->names);
+    dk_format(v->names + used, sizeof v->names - used, "%s%s", v->count++ ? ", " : "", name);
+    v->named = strcmp(name, v->asked ? v->asked : "RING") == 0;
+}
+
+dk_status dk_at_check_variables(const dk_at_variables *v)
+{
+    if (v->count == 0)
+        return DK_FAIL(DK_BAD_INPUT, "the MAT-file holds no cell array, so no AT lattice");
+    if (!v->named && (v->asked || v->count > 1))
+        return DK_FAIL(DK_BAD_INPUT, "there is no variable %s; choose a sequence from: %s",
+                       v->asked ? v->asked : "RING", v->names);
+    return DK_OK;
+}
+
 static dk_status choose_variable(mat_t *file, const char *asked, matvar_t **chosen)
 {
-    char names[DK_AT_TEXT] = "";
-    bool named = false;
-    int cells = 0;
-    for (matvar_t *variable; !named && (variable = Mat_VarReadNext(file));) {
-        if (variable->class_type != MAT_C_CELL || !variable->name) {
-            Mat_VarFree(variable);
-            continue;
+    dk_at_variables variables = {.asked = asked};
+    for (matvar_t *variable; !variables.named && (variable = Mat_VarReadNext(file));) {
+        const bool cell = variable->class_type == MAT_C_CELL && variable->name;
+        Mat_VarFree(cell ? *chosen : variable);
+        if (cell) {
+            dk_at_offer_variable(&variables, variable->name);
+            *chosen = variable;
         }
-        dk_format(names + strlen(names), sizeof names - strlen(names), "%s%s", cells++ ? ", " : "",
-                  variable->name);
-        named = strcmp(variable->name, asked ? asked : "RING") == 0;
-        Mat_VarFree(*chosen);
-        *chosen = variable;
     }
-    if (cells == 0)
-        return DK_FAIL(DK_BAD_INPUT, "the MAT-file holds no cell array, so no AT lattice");
-    if (!named && (asked || cells > 1))
-        return DK_FAIL(DK_BAD_INPUT, "there is no variable %s; choose a sequence from: %s",
-                       asked ? asked : "RING", names);
-    return DK_OK;
+    return dk_at_check_variables(&variables);
 }
 
 static dk_status read_file(dk_source *source, const char *path)
@@ -136,9 +147,8 @@ static dk_status read_file(dk_source *source, const char *path)
     matvar_t *ring = NULL;
     dk_hdf5_enter();
     mat_t *file = Mat_Open(path, MAT_ACC_RDONLY);
-    dk_status status = file ? choose_variable(file, source->options.sequence, &ring)
-                            : DK_FAIL(DK_BAD_INPUT, "the MAT-file is truncated or damaged, or is "
-                                                    "version 7.3 and gzipped");
+    dk_status status =
+        file ? choose_variable(file, source->options.sequence, &ring) : dk_mat_damaged();
     if (status == DK_OK)
         status = read_cells(source, ring);
     Mat_VarFree(ring);
@@ -172,7 +182,7 @@ dk_status dk_read_at_mat(dk_source *source)
     dk_buffer plain = {0};
     dk_status status = DK_OK;
     if (size > VERSION_BYTE && bytes[VERSION_BYTE] == 2)
-        status = read_file(source, source->input.path);
+        status = dk_read_at_mat73(source, bytes, size);
     else if ((status = dk_mat_unpack(bytes, size, &plain)) == DK_OK)
         status = read_bytes(source, &plain);
     dk_buffer_free(&plain);

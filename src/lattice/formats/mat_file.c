@@ -23,7 +23,7 @@ static uint32_t word_at(span s, size_t at)
     return word;
 }
 
-static dk_status damaged(void)
+dk_status dk_mat_damaged(void)
 {
     return DK_FAIL(DK_BAD_INPUT, "the MAT-file is truncated or damaged; copy or save it again");
 }
@@ -32,14 +32,14 @@ static dk_status damaged(void)
 static dk_status take(span *rest, uint32_t *type, span *data)
 {
     if (rest->size < TAG)
-        return damaged();
+        return dk_mat_damaged();
     const uint32_t first = word_at(*rest, 0);
     const bool small = first >> 16 != 0;
     *type = first & 0xffff;
     *data = (span){rest->bytes + (small ? 4 : TAG), small ? first >> 16 : word_at(*rest, 4),
                    rest->big_endian};
     if (data->size > (small ? 4 : rest->size - TAG))
-        return damaged();
+        return dk_mat_damaged();
     const size_t padded = *type == MAT_T_COMPRESSED ? data->size : (data->size + 7) / 8 * 8;
     const size_t taken = small ? TAG : TAG + padded < rest->size ? TAG + padded : rest->size;
     rest->bytes += taken;
@@ -55,7 +55,7 @@ static dk_status take_count(span *rest, double *count)
     DK_TRY(take(rest, &type, &dimensions));
     if (type != MAT_T_INT32 || dimensions.size < 8 || dimensions.size > (size_t)4 * MAX_RANK ||
         dimensions.size % 4 != 0)
-        return damaged();
+        return dk_mat_damaged();
     *count = 1;
     for (size_t at = 0; at < dimensions.size; at += 4)
         *count *= word_at(dimensions, at);
@@ -69,7 +69,7 @@ static dk_status take_field_count(span *rest, double *fields)
     DK_TRY(take(rest, &type, &width));
     DK_TRY(take(rest, &type, &names));
     if (width.size != 4 || (word_at(width, 0) == 0 && names.size > 0))
-        return damaged();
+        return dk_mat_damaged();
     const size_t count = names.size > 0 ? names.size / word_at(width, 0) : 0;
     *fields = (double)count;
     return DK_OK;
@@ -87,7 +87,7 @@ static dk_status check_array(span rest, int depth) /* NOLINT(misc-no-recursion):
         return DK_FAIL(DK_BAD_INPUT, "arrays are nested deeper than the limit of %d", MAX_DEPTH);
     DK_TRY(take(&rest, &type, &flags));
     if (flags.size != 8)
-        return damaged();
+        return dk_mat_damaged();
     const uint32_t kind = word_at(flags, 0) & 0xff;
     if (kind == MAT_C_OPAQUE)
         return DK_OK;
@@ -98,15 +98,15 @@ static dk_status check_array(span rest, int depth) /* NOLINT(misc-no-recursion):
     if (kind != MAT_C_STRUCT && kind != MAT_C_CELL && kind != MAT_C_FUNCTION) {
         DK_TRY(take(&rest, &type, &part));
         const size_t item = type >= MAT_T_UTF8 ? 1 : Mat_SizeOf((enum matio_types)type);
-        return item > 0 && count * (double)item <= (double)part.size ? DK_OK : damaged();
+        return item > 0 && count * (double)item <= (double)part.size ? DK_OK : dk_mat_damaged();
     }
     if (kind == MAT_C_STRUCT)
         DK_TRY(take_field_count(&rest, &fields));
     if (count > DK_MAX_LATTICE_BYTES)
-        return damaged();
+        return dk_mat_damaged();
     for (size_t i = 0; i < (size_t)(count * fields); i++) {
         DK_TRY(take(&rest, &type, &part));
-        DK_TRY(type == MAT_T_MATRIX ? check_array(part, depth + 1) : damaged());
+        DK_TRY(type == MAT_T_MATRIX ? check_array(part, depth + 1) : dk_mat_damaged());
     }
     return DK_OK;
 }
@@ -124,7 +124,7 @@ static dk_status inflate_array(span packed, dk_buffer *plain)
     DK_TRY(dk_buffer_reserve(plain, size));
     if (uncompress((Bytef *)plain->data + plain->size, &size, (const Bytef *)packed.bytes,
                    packed.size) != Z_OK)
-        return damaged();
+        return dk_mat_damaged();
     plain->size += size;
     return dk_buffer_append(plain, NULL, (8 - size % 8) % 8);
 }
@@ -132,7 +132,7 @@ static dk_status inflate_array(span packed, dk_buffer *plain)
 dk_status dk_mat_unpack(const char *bytes, size_t size, dk_buffer *plain)
 {
     if (size <= HEADER)
-        return damaged();
+        return dk_mat_damaged();
     span rest = {bytes + HEADER, size - HEADER, bytes[HEADER - 2] == 'M'}, data;
     uint32_t type = 0;
     DK_TRY(dk_buffer_append(plain, bytes, HEADER));
@@ -146,7 +146,7 @@ dk_status dk_mat_unpack(const char *bytes, size_t size, dk_buffer *plain)
     rest = (span){plain->data + HEADER, plain->size - HEADER, rest.big_endian};
     while (rest.size > 0) {
         DK_TRY(take(&rest, &type, &data));
-        DK_TRY(type == MAT_T_MATRIX ? check_array(data, 0) : damaged());
+        DK_TRY(type == MAT_T_MATRIX ? check_array(data, 0) : dk_mat_damaged());
     }
     return DK_OK;
 }

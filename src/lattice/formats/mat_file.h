@@ -8,4 +8,7 @@
  * told, and is many times slower on compressed cells. */
 dk_status dk_mat_unpack(const char *bytes, size_t size, dk_buffer *plain);
 
+/* The failure for a file that does not hold what it says. */
+dk_status dk_mat_damaged(void);
+
 #endif

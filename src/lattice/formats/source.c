@@ -99,8 +99,9 @@ static dk_status finish(dk_source *source)
     if (!periods && cells > 1.5 && cells < 1000 && fabs(cells - round(cells)) < 1e-4)
         return dk_lattice_add_note(lattice,
                                    "the bends make 1/%.0f of a ring, but the file states no "
-                                   "periodicity, so a turn is one pass",
-                                   cells);
+                                   "periodicity, so a turn is one pass; for the whole ring, give "
+                                   "%.0f as the number of periods",
+                                   cells, cells);
     if (!asked && periods > 1)
         DK_TRY(dk_lattice_add_note(lattice, "a turn is %d copies of the stored cell", periods));
     return periods ? dk_lattice_repeat(lattice, periods) : DK_OK;

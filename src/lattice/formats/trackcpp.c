@@ -3,6 +3,7 @@
 #include "io/fields.h"
 #include "lattice/formats/flat.h"
 
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -51,6 +52,8 @@ static dk_status read_ring_key(parser *p, char *cursor)
     if (strcasecmp(key, "energy") == 0) {
         DK_TRY(dk_flat_numbers(&cursor, key, &source->def.reference.energy, 1, false));
         const char *unit = dk_next_word(&cursor);
+        if (fabs(source->def.reference.energy / source->def.reference.mass - 1) < 1e-6)
+            source->def.reference.energy = 0; /* trackcpp writes the rest energy if it has none */
         return !unit || strcasecmp(unit, "eV") == 0
                    ? DK_OK
                    : DK_FAIL(DK_BAD_INPUT, "the energy is in '%.20s'; give it in eV", unit);
@@ -181,6 +184,8 @@ static dk_status append_element(parser *p)
         e->angle = 0;
     if (e->kind != DK_CORRECTOR)
         e->kick[0] = e->kick[1] = 0;
+    if (e->kind != DK_CAVITY)
+        e->cavity = (dk_cavity){0};
     e->cavity.on = e->kind == DK_CAVITY && p->cavity_on;
     e->radiation = e->kind == DK_MAGNET ? (dk_radiation)p->radiation : DK_RADIATION_OFF;
     return dk_flat_append(p->source, &p->flat);

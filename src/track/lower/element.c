@@ -30,11 +30,13 @@ bool dk_aperture_is_on(const dk_lowering *lowering, const dk_element *element)
 
 dk_radiation dk_radiation_of(const dk_lowering *lowering, const dk_element *element)
 {
-    const dk_radiation asked = lowering->options.radiation;
-    if (element->kind != DK_MAGNET)
+    const dk_switch asked = lowering->options.radiation;
+    if (element->kind != DK_MAGNET || asked == DK_OFF)
         return DK_RADIATION_OFF;
     const bool stays_off = element->radiation_exempt && element->radiation == DK_RADIATION_OFF;
-    return asked == DK_RADIATION_AS_STORED || stays_off ? element->radiation : asked;
+    if (asked == DK_AS_STORED || stays_off)
+        return element->radiation;
+    return lowering->options.quantum ? DK_RADIATION_QUANTUM : DK_RADIATION_MEAN;
 }
 
 dk_status dk_check_lowering(const dk_lowering *lowering, const dk_element *element)

@@ -3,7 +3,7 @@
 #include "track/statistics.h"
 #include "track/turns.h"
 
-enum { WARP = 32, BUNDLE = WARP * DK_WIDTH, TRACK_BLOCK = 4 * WARP, BLOCK = 256 };
+enum { WARP = 32, BUNDLE = WARP * DK_WIDTH, TRACK_BLOCK = DK_MAX_BLOCK, BLOCK = 256 };
 
 /* That leaves a thread 168 registers. With fewer, its particles spill; with more, too few warps
  * are left to hide one another's delays. */
@@ -25,6 +25,7 @@ static __global__ void __launch_bounds__(TRACK_BLOCK, RESIDENT_BLOCKS)
     const uint32_t first = (uint32_t)(thread_index() / WARP) * BUNDLE;
     if (dk_any(first < launch.live_count))
         dk_track_bundle(&launch, first + threadIdx.x % WARP);
+    dk_finish_prefetches();
 }
 
 static dk_status track(const dk_context *context, const dk_launch *launch)
