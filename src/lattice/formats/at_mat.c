@@ -17,7 +17,7 @@ enum { VERSION_BYTE = 125 }; /* 2 for version 7.3, which is HDF5 */
 static size_t count_items(const matvar_t *array)
 {
     size_t count = array && array->data && array->dims && array->rank > 0;
-    for (int i = 0; i < array->rank && count > 0; i++)
+    for (int i = 0; count > 0 && i < array->rank; i++)
         count *= array->dims[i];
     return count;
 }
