@@ -21,6 +21,10 @@
 #define assert_near(value, expected, tolerance) \
     check_near(value, expected, tolerance, #value, __FILE__, __LINE__)
 
+#define assert_between(value, low, high)                                                        \
+    check_near((double)(value), 0.5 * (double)((high) + (low)), 0.5 * (double)((high) - (low)), \
+               #value, __FILE__, __LINE__)
+
 void check_status(dk_status status, dk_status expected, const char *words, const char *file,
                   int line);
 void check_near(double value, double expected, double tolerance, const char *what, const char *file,

@@ -108,7 +108,7 @@ static void test_a_particle_alone_does_as_in_the_beam(void **state)
         lost += particle_at(beam, i).cause != DK_ALIVE;
         dk_beam_destroy(&alone);
     }
-    assert_in_range(lost, 5, 40);
+    assert_between(lost, 5, 40);
     dk_beam_destroy(&starts);
     dk_beam_destroy(&beam);
     dk_lattice_destroy(&ring);

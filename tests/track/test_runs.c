@@ -105,7 +105,7 @@ static void test_monitors_see_the_beam_and_leave_it_alone(void **state)
 
     dk_moments moments;
     assert_ok(dk_beam_moments(w.expected, &moments));
-    assert_in_range(moments.count, 100, bunch.count - 10);
+    assert_between(moments.count, 100, bunch.count - 10);
     assert_int_equal(w.rows, moments.count);
     assert_int_equal(w.places, 4 * 4);
     assert_memory_equal(&w.moments, &moments, sizeof moments);
@@ -116,7 +116,7 @@ static void test_monitors_see_the_beam_and_leave_it_alone(void **state)
     dk_lattice_destroy(&ring);
 }
 
-static dk_verdict stop(void *user, double fraction_done)
+static dk_verdict ask_to_stop(void *user, double fraction_done)
 {
     (void)user;
     assert_true(fraction_done > 0 && fraction_done < 1);
@@ -132,9 +132,9 @@ static void test_a_stopped_run_goes_on_to_the_same_bits(void **state)
     dk_tracker *tracker = NULL;
     assert_ok(dk_tracker_create(device(), ring, NULL, &tracker));
     dk_run run = dk_run_default(20);
-    run.on_progress = stop;
+    run.on_progress = ask_to_stop;
     assert_fails(dk_track(tracker, stopped, &run), DK_INTERRUPTED, "stopped");
-    assert_in_range(dk_beam_turn(stopped), 1, 19);
+    assert_between(dk_beam_turn(stopped), 1, 19);
     track(device(), ring, NULL, stopped, dk_run_default(20 - dk_beam_turn(stopped)));
     assert_int_equal(checksum_of(stopped), checksum_of(whole));
     dk_tracker_destroy(&tracker);

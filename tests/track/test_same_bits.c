@@ -60,7 +60,7 @@ static void test_the_bunch_is_a_hard_one(void **state)
         lost += particle_at(a, i).cause != DK_ALIVE;
         chaotic += fabs(particle_at(a, i).z[DK_X] - particle_at(b, i).z[DK_X]) > 1e-5;
     }
-    assert_in_range(lost, 5, bunch.count - 5);
+    assert_between(lost, 5, bunch.count - 5);
     assert_true(chaotic >= 5);
     dk_beam_destroy(&a);
     dk_beam_destroy(&b);
