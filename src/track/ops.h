@@ -26,6 +26,9 @@ enum { DK_BENDS = 1 /* h and normal[0] */, DK_STEERS = 2 /* normal[0] and skew[0
     X(2, 0, dipole) X(2, 1, dipole) X(3, 0, dipole) X(3, 1, dipole) X(5, 1, dipole)
 #define DK_BODY_VARIANTS(X) DK_BODY_ORDERS(X, 0) DK_BODY_ORDERS(X, 1) DK_BODY_ORDERS(X, 2)
 
+/* The longest straight bodies work in rolled axes, in which their top term has no skew part. */
+#define DK_BODY_ROLLS(order, dipole) ((order) == 5 && !((dipole)&DK_BENDS))
+
 /* Merged linear maps, cheapest first: X(terms a polynomial, planes with a constant part). */
 #define DK_LINEAR_TERMS(X, affine) \
     X(3, affine) X(4, affine) X(5, affine) X(6, affine) X(7, affine) X(8, affine) X(10, affine)
@@ -149,6 +152,7 @@ typedef struct DK_PACKET {
     dk_step step;
     double h, h_squared, normal0, skew0;
     double gradient; /* normal[1] */
+    dk_complex roll; /* cos and sin, for DK_BODY_ROLLS; the field is that in those axes */
     int32_t order;
     int32_t linear; /* no terms but h, the dipoles and the gradient */
 } dk_body_op;

@@ -10,7 +10,8 @@ static double body_cost(int steps, int order, bool skew, int dipole)
                          : dipole & DK_STEERS ? 1
                                               : 0) +
                         !!(dipole & DK_STEERS);
-    return 3.0 * steps * (4 * order - (skew ? 0 : 2) + dipoles + 4) + 8;
+    const bool rolls = DK_BODY_ROLLS(order, dipole);
+    return 3.0 * steps * (4 * order - (skew && !rolls ? 0 : 2) + dipoles + 4) + (rolls ? 24 : 8);
 }
 
 static double field_body_cost(const dk_op *op)

@@ -78,7 +78,31 @@ static dk_opcode choose_body(int *order, bool skew, int dipole)
     return DK_OP_BODY;
 }
 
-static void emit_body(dk_emitter *out, const field *f, dk_step step, int steps, double h)
+static dk_complex turned(dk_complex c, double angle)
+{
+    const dk_angle a = dk_sincos(angle);
+    return (dk_complex){c.re * a.cos - c.im * a.sin, c.re * a.sin + c.im * a.cos};
+}
+
+/* In axes rolled by t, c[n] turns by (n + 1) t. Make c[order] real, and return the roll. Taking
+ * sin p from a phase p converges as its cube. */
+static dk_complex roll_field(field *f, int order)
+{
+    const dk_complex top = f->c[order];
+    if (top.im == 0)
+        return (dk_complex){1, 0};
+    const double scale = copysign(fmax(fabs(top.re), fabs(top.im)), top.re);
+    const dk_complex c = {top.re / scale, top.im / scale};
+    double angle = 0;
+    for (int i = 0; i < 6; i++)
+        angle -=
+            turned(c, (order + 1) * angle).im / ((order + 1) * sqrt(c.re * c.re + c.im * c.im));
+    for (int n = 0; n <= order; n++)
+        f->c[n] = turned(f->c[n], (n + 1) * angle);
+    return turned((dk_complex){1, 0}, angle);
+}
+
+static void emit_body(dk_emitter *out, field *f, dk_step step, int steps, double h)
 {
     const double strength = -step.kick[0] * f->c[2].re;
     const bool sextupole = h == 0 && f->order == 2 && !f->skew && !has_dipole(f) && f->c[1].re == 0;
@@ -91,8 +115,10 @@ static void emit_body(dk_emitter *out, const field *f, dk_step step, int steps, 
         h != 0 ? DK_BENDS | (f->c[0].im != 0 ? DK_STEERS : 0) : (has_dipole(f) ? DK_STEERS : 0);
     int order = f->order;
     const dk_opcode code = choose_body(&order, f->skew, dipole);
-    const dk_body_op body = {step,       h,          h * h, f->c[0].re,
-                             f->c[0].im, f->c[1].re, order, f->order <= 1 && !f->skew};
+    const dk_complex roll =
+        DK_BODY_ROLLS(order, dipole) ? roll_field(f, order) : (dk_complex){1, 0};
+    const dk_body_op body = {
+        step, h, h * h, f->c[0].re, f->c[0].im, f->c[1].re, roll, order, f->order <= 1 && !f->skew};
     dk_complex kicks[2 * DK_MAX_ORDER];
     for (int k = 0; k < 2; k++)
         for (int n = 1; n <= order; n++)

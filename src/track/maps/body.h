@@ -4,18 +4,20 @@
 #ifndef DK_TRACK_MAPS_BODY_H
 #define DK_TRACK_MAPS_BODY_H
 
-#include "track/maps/particle.h"
+#include "track/maps/frame.h"
 
 /* px - i py += sum of c[n - 1] (x + i y)^n for n = 1 to order, by Horner's rule, whose last step
  * lands on the momenta: 4 FMAs an order. */
-DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order, bool skew)
+DK_INLINE void dk_body_multipoles(dk_particle *p, const dk_complex *c, int order, bool skew,
+                                  bool skew_top)
 {
     real re[DK_CHAINS], im[DK_CHAINS];
     const dk_complex top = dk_load_pair(c, order - 1), next = dk_load_pair(c, order - 2);
     DK_EACH_CHAIN (w) {
         const real x = p[w].x, y = p[w].y;
-        re[w] = dk_fma(top.re, x, skew ? dk_fnma(top.im, y, next.re) : dk_real(next.re));
-        im[w] = skew ? dk_fma(top.im, x, dk_fma(top.re, y, next.im)) : top.re * y;
+        re[w] = dk_fma(top.re, x, skew_top ? dk_fnma(top.im, y, next.re) : dk_real(next.re));
+        im[w] = skew ? dk_fma(top.re, y, next.im) : top.re * y;
+        im[w] = skew_top ? dk_fma(top.im, x, im[w]) : im[w];
     }
     DK_UNROLL_BY_3
     for (int n = order - 3; n >= 0; n--) {
@@ -57,7 +59,8 @@ DK_INLINE void dk_body_stage(dk_particle *p, dk_body_state *state, const dk_body
         if (dipole & DK_STEERS)
             p[w].py = p[w].py + kick * body->skew0;
     }
-    dk_body_multipoles(p, (const dk_complex *)(body + 1) + (ptrdiff_t)k * order, order, skew);
+    dk_body_multipoles(p, (const dk_complex *)(body + 1) + (ptrdiff_t)k * order, order, skew,
+                       skew && !DK_BODY_ROLLS(order, dipole));
     DK_EACH_CHAIN (w) {
         dk_body_state *s = &state[w];
         p[w].x = dk_fma(s->reach[d], p[w].px, p[w].x);
@@ -73,6 +76,8 @@ DK_INLINE void dk_body_pass(dk_particle *particles, const dk_body_op *body, int 
     dk_body_state state[DK_CHAINS];
     DK_EACH_CHAIN (w) {
         p[w] = particles[w];
+        if (DK_BODY_ROLLS(order, dipole))
+            p[w] = dk_roll_map(p[w], dk_real(body->roll.re), dk_real(body->roll.im), 0, 0);
         DK_UNROLL
         for (int k = 0; k < 2; k++) {
             state[w].reach[k] = body->step.drift[k] * p[w].u;
@@ -96,6 +101,8 @@ DK_INLINE void dk_body_pass(dk_particle *particles, const dk_body_op *body, int 
             const real area = dk_fma(kick[0], s->offsets[0], kick[1] * s->offsets[1]);
             p[w].path = dk_fma(body->h, area, p[w].path);
         }
+        if (DK_BODY_ROLLS(order, dipole))
+            p[w] = dk_roll_map(p[w], dk_real(body->roll.re), dk_real(-body->roll.im), 0, 0);
         particles[w] = p[w];
     }
 }
