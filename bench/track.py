@@ -182,18 +182,18 @@ def time_commands(bench: Bench) -> Rows:
 
 
 def measure_memory(bench: Bench) -> Rows:
-    """Memory, on the example ring's first elements"""
+    """Memory, on one cell of the example ring"""
     yield ["case", "result"]
 
     def peak(count: int, turns: int) -> int:
-        options = f"--bunch {count} --turns {turns} --end 9 --device cpu -o a.h5 --moments b.h5"
+        options = f"--bunch {count} --turns {turns} --periods 1 --device cpu -o a.h5 --moments b.h5"
         return bench.process(bench.rings["example"], options)[1]
 
     each_particle = (peak(10**7, 1) - peak(10**6, 1)) / 9e6
     yield ["each particle from 1e6 to 1e7", beside(each_particle, 100, " bytes")]
     yield [
-        "40 particles, 1e4 and 1e5 turns",
-        f"{peak(40, 10**4) >> 20}, {peak(40, 10**5) >> 20} MiB",
+        "40 particles, 1e5 and 1e6 turns",
+        f"{peak(40, 10**5) >> 20}, {peak(40, 10**6) >> 20} MiB",
     ]
     if bench.has_gpu:
         options = "--bunch 5e8 --sigma x=1e-4 --device cuda --json"

@@ -29,7 +29,7 @@
 #define DK_INLINE static inline __attribute__((always_inline))
 #define DK_HEAVY static __attribute__((noinline, unused))
 #define DK_RARE DK_HEAVY
-#define DK_UNROLL _Pragma("GCC unroll 16")
+#define DK_UNROLL _Pragma("GCC unroll 32")
 #define DK_UNROLL_BY_3 _Pragma("GCC unroll 3")
 #define DK_KEEP_LOOP _Pragma("GCC unroll 1")
 #define DK_STRIDE DK_LANES
@@ -43,6 +43,29 @@
 #else
 #include "device/lanes_vector.h"
 #endif
+
+/* A sum that is the same on every target is kept in DK_PARTS parts: several vectors, or a warp. */
+enum { DK_PARTS = 32, DK_PART_REALS = DK_PARTS / DK_STRIDE };
+
+/* Adds the upper half of the parts to the lower, until one is left. A warp must ask together. */
+DK_INLINE double dk_sum_parts(const real *parts)
+{
+#ifdef __CUDACC__
+    double sum = *parts;
+    DK_UNROLL
+    for (int half = DK_PARTS / 2; half > 0; half /= 2)
+        sum += __shfl_xor_sync(0xffffffffU, sum, half);
+    return sum;
+#else
+    double sum[DK_PARTS];
+    memcpy(sum, parts, sizeof sum);
+    DK_UNROLL
+    for (int half = DK_PARTS / 2; half > 0; half /= 2)
+        for (int i = 0; i < half; i++)
+            sum[i] += sum[i + half];
+    return sum[0];
+#endif
+}
 
 /* Copy bytes that no kernel changes, and that lie on 16-byte boundaries. Left to itself, nvcc would
  * load them in halves. */

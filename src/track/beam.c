@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { IDS_AT_ONCE = 4096, SUMMED_AT_ONCE = DK_TILE << 16 };
+enum { IDS_AT_ONCE = 4096, SUMMED_AT_ONCE = DK_TILE << 14 };
 
 size_t dk_beam_size(const dk_beam *beam)
 {

@@ -36,7 +36,7 @@ typedef struct {
 } dk_launch;
 
 /* Moments are summed in tiles of a fixed size, and the tiles in order, on every device. */
-enum { DK_TILE = 256, DK_PAIRS = DK_COORDINATES * (DK_COORDINATES + 1) / 2 };
+enum { DK_TILE = 1024, DK_PAIRS = DK_COORDINATES * (DK_COORDINATES + 1) / 2 };
 
 typedef struct {
     double count, mean[DK_COORDINATES];

@@ -10,6 +10,8 @@
  * order. Moments do not depend on the window, and a GPU needs a wide one to be busy. */
 static const size_t budget = (size_t)32 << 20, gpu_moments_budget = (size_t)1 << 30;
 
+enum { SUMS_ROOM = 64 }; /* particles whose bytes are left for the sums of each record */
+
 dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size_t monitors)
 {
     const size_t count = beam->arrays.count;
@@ -23,7 +25,7 @@ dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size
         return (dk_record_limits){places / full * full, 1};
     if (places < count)
         return (dk_record_limits){places < DK_TILE ? DK_TILE : places / DK_TILE * DK_TILE, 1};
-    const size_t records = places / (count < DK_TILE ? DK_TILE : count);
+    const size_t records = places / (count + SUMS_ROOM);
     const double turns = fmax((double)records, 1) * run->every;
     return (dk_record_limits){count, (int32_t)fmin(turns, INT32_MAX)};
 }

@@ -1,12 +1,12 @@
 /* Parts of turns, monitors, callbacks, and the beam between runs. */
 #include "support/rig.h"
 
-static const dk_bunch_def bunch = {700, .sigma = {6e-3, 1e-3, 3e-3, 1e-3, 1e-2, 5e-3}};
+static const dk_bunch_def bunch = {1301, .sigma = {6e-3, 1e-3, 3e-3, 1e-3, 1e-2, 5e-3}};
 
 static void test_a_bunch_is_gaussian_with_the_given_moments(void **state)
 {
     (void)state;
-    enum { COUNT = 40000 }; /* a sigma of the estimates is 0.5%, or 0.7% for a variance */
+    enum { COUNT = 40003 }; /* a sigma of the estimates is 0.5%, or 0.7% for a variance */
     const dk_bunch_def def = {COUNT, {1e3, 0, -1, 0, 2, 0}, {1e-5, 2, 3, 4, 5, 6e-3}, 11};
     dk_beam *beam = bunch_of(device(), def);
     dk_moments moments;
@@ -24,6 +24,15 @@ static void test_a_bunch_is_gaussian_with_the_given_moments(void **state)
         beyond += fabs(px[i]) > 2 * def.sigma[DK_PX];
     assert_near(beyond / COUNT, erfc(sqrt(2)), 0.004);
     dk_beam_destroy(&beam);
+
+    dk_context *cpu = NULL;
+    dk_moments same;
+    assert_ok(dk_context_create(&(dk_context_def){"cpu:baseline", 3}, &cpu));
+    beam = bunch_of(cpu, def);
+    assert_ok(dk_beam_moments(beam, &same));
+    assert_memory_equal(&same, &moments, sizeof moments);
+    dk_beam_destroy(&beam);
+    dk_context_destroy(&cpu);
 }
 
 static dk_run part(size_t start, size_t end)

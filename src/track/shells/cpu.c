@@ -30,7 +30,7 @@ static dk_status sum(const dk_context *context, const dk_summation *job)
     const size_t tiles = job->sets * ((job->count + DK_TILE - 1) / DK_TILE);
 #pragma omp parallel for num_threads(context->threads) if (job->sets * job->count > SMALL_JOB)
     for (size_t index = 0; index < tiles; index++)
-        dk_sum_tile(job, index);
+        dk_sum_tile(job, index, 0);
     return DK_OK;
 }
 

@@ -51,14 +51,14 @@ static dk_status draw(const dk_context *, const dk_particles *beam, const dk_bun
 
 static __global__ void sum_kernel(const __grid_constant__ dk_summation job, size_t tiles)
 {
-    if (thread_index() < tiles)
-        dk_sum_tile(&job, thread_index());
+    if (thread_index() / WARP < tiles)
+        dk_sum_tile(&job, thread_index() / WARP, threadIdx.x % WARP);
 }
 
 static dk_status sum(const dk_context *, const dk_summation *job)
 {
     const size_t tiles = job->sets * blocks_for(job->count, DK_TILE);
-    sum_kernel<<<blocks_for(tiles, WARP), WARP>>>(*job, tiles);
+    sum_kernel<<<blocks_for(tiles * WARP, BLOCK), BLOCK>>>(*job, tiles);
     return dk_cuda_finish("summing moments");
 }
 
