@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 CUDA ?= ON
 
 VENV := $(BUILD)/venv
-PYTHON ?= $(if $(wildcard $(CONDA_PREFIX)/conda-meta/libmatio-*),python3,$(VENV)/bin/python)
+PYTHON ?= $(if $(wildcard $(CONDA_PREFIX)/include/matio.h),python3,$(VENV)/bin/python)
 PEERS := $(if $(filter $(VENV)/%,$(PYTHON)),$(VENV)/ready)
 CONFIGURE := cmake -S . -B $(BUILD) -DDK_CUDA=$(CUDA) -DCMAKE_INSTALL_PREFIX=$(PREFIX) \
 	$(if $(CUDA_ARCHS),'-DCMAKE_CUDA_ARCHITECTURES=$(CUDA_ARCHS)') $(CMAKE_FLAGS)

@@ -59,6 +59,10 @@ class Bench:
                 raise subprocess.CalledProcessError(status, command)
             return time.perf_counter() - began, 1024 * usage.ru_maxrss
 
+    def seconds(self, options: str) -> float:
+        """The better of two runs of the whole command, on the usual ring."""
+        return min(self.process(self.usual_ring, options)[0] for _ in range(2))
+
 
 def time_peers(device: str, ring: Path) -> list[float]:
     """In a process of their own, lest their memory count in that of the commands."""
@@ -156,10 +160,7 @@ def time_auto(bench: Bench) -> Rows:
         strict=True,
     ):
         options = f"--bunch {count} --turns {turns} --sigma x=1e-4,delta=1e-3 --json --device "
-        cpu, cuda, auto = (
-            min(bench.process(bench.usual_ring, options + device)[0] for _ in range(2))
-            for device in ("cpu", "cuda", "auto")
-        )
+        cpu, cuda, auto = (bench.seconds(options + device) for device in ("cpu", "cuda", "auto"))
         ratio = beside(auto / min(cpu, cuda), 1.2, "x")
         yield [*map(figure, (count, turns, cpu, cuda, auto)), ratio]
 
@@ -177,8 +178,7 @@ def time_commands(bench: Bench) -> Rows:
     if bench.has_gpu:
         cases["--bunch 100000 --turns 1000 --rf on -o out.h5"] = None
     for options, goal in cases.items():
-        seconds = min(bench.process(bench.usual_ring, options + sigma)[0] for _ in range(2))
-        yield [f"`{options}`", beside(seconds, goal)]
+        yield [f"`{options}`", beside(bench.seconds(options + sigma), goal)]
 
 
 def measure_memory(bench: Bench) -> Rows:

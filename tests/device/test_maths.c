@@ -53,7 +53,7 @@ static void test_philox_known_answers(void **state)
                  {{0x243f6a88, 0x85a308d3, 0x13198a2e, 0x03707344},
                   0x299f31d0a4093822,
                   {0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}}};
-    for (size_t i = 0; i < COUNT_OF(known); i++) {
+    for (size_t i = 0; i < DK_COUNT_OF(known); i++) {
         const uint32_t *c = known[i].counter;
         const dk_draw draw = dk_random((dk_draw_key){known[i].key, c[1], c[2], c[3] & 0xffff},
                                        (uint64_t)(c[3] >> 16) << 32 | c[0]);

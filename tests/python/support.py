@@ -60,6 +60,10 @@ def sample(count, sizes=(5e-4, 2e-5, 2e-4, 2e-5, 1e-3, 3e-3), seed=1):
     return np.random.default_rng(seed).normal(size=(6, count)) * np.reshape(sizes, (-1, 1))
 
 
+def line_of(*elements):
+    return at.Lattice(elements, energy=3e9, periodicity=1)
+
+
 def pyat(ring, particles, turns=1):
     """The final coordinates of pyAT, and its loss map."""
     start = np.array(particles, order="F")

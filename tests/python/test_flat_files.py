@@ -4,13 +4,9 @@ face depends on delta, so a line with faces is tracked on momentum."""
 import at
 import numpy as np
 import pytest
-from support import AT, ROOT, TRACKCPP, assert_close, coordinates, pyat, sample, track
+from support import AT, ROOT, TRACKCPP, assert_close, coordinates, line_of, pyat, sample, track
 
 DATA = ROOT / "tests" / "data"
-
-
-def line_of(*elements):
-    return at.Lattice(elements, energy=3e9, periodicity=1)
 
 
 def test_keyword_dialect(device):

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
-from support import AT, RING, assert_close, coordinates, pyat, run, sample, table, track
+from support import AT, RING, assert_close, coordinates, line_of, pyat, run, sample, table, track
 
 A = [1e-3, 0.02, 0.7, -30, 200, 4e3, 1e5, 2e6]
 B = [-2e-3, 0.9, 11, 90, -700, 9e3, -3e5, 1e6]
@@ -105,10 +105,6 @@ ELEMENTS = {
     "misaligned corrector": misaligned(at.Corrector("C", 0.3, [1e-3, -2e-3])),
     "any frames": with_any_frames(multipole(2)),
 }
-
-
-def line_of(*elements):
-    return at.Lattice(elements, energy=3e9, periodicity=1)
 
 
 @pytest.mark.parametrize("name", ELEMENTS)

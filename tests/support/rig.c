@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "base/constants.h"
+#include "io/particles.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -10,9 +11,9 @@ static dk_context *current;
 int run_on_every_device(const struct CMUnitTest *tests, size_t count)
 {
     dk_device devices[16];
-    const size_t found = dk_devices(devices, COUNT_OF(devices));
+    const size_t found = dk_devices(devices, DK_COUNT_OF(devices));
     int failures = 0;
-    for (size_t i = 0; i < found && i < COUNT_OF(devices); i++) {
+    for (size_t i = 0; i < found && i < DK_COUNT_OF(devices); i++) {
         if (dk_context_create(&(dk_context_def){devices[i].name, 1}, &current) != DK_OK)
             return 1;
         print_message("On %s\n", devices[i].name);
@@ -99,8 +100,8 @@ dk_lattice *small_ring(void)
     dk_lattice_def def = electrons();
     def.reference.energy = 1e9;
     dk_lattice *ring = lattice_of(def, NULL, 0);
-    for (size_t i = 0; i < CELLS * COUNT_OF(cell); i++) {
-        dk_element element = cell[i % COUNT_OF(cell)];
+    for (size_t i = 0; i < CELLS * DK_COUNT_OF(cell); i++) {
+        dk_element element = cell[i % DK_COUNT_OF(cell)];
         element.steps = element.kind == DK_MAGNET ? 1 + (element.angle != 0) : 0;
         assert_ok(dk_lattice_append(ring, &element));
     }
@@ -138,7 +139,7 @@ particle pass(dk_lattice_def def, const dk_element *elements, size_t count, part
     return end;
 }
 
-static dk_particles view_of(particle *p)
+dk_particles view_of(particle *p)
 {
     dk_particles view = {.count = 1};
     for (int c = 0; c < DK_COORDINATES; c++)
@@ -180,15 +181,10 @@ particle particle_at(dk_beam *beam, size_t place)
 
 uint32_t checksum_of(dk_beam *beam)
 {
-    const size_t count = dk_beam_count(beam), size = count * (DK_COORDINATES * 8 + 2 * 4 + 1);
+    const size_t count = dk_beam_count(beam), size = count * DK_BYTES_A_PARTICLE;
     double *numbers = malloc(size);
     assert_non_null(numbers);
-    dk_particles view = {.count = count};
-    for (size_t c = 0; c < DK_COORDINATES; c++)
-        view.coordinate[c] = numbers + c * count;
-    view.lost_turn = (int32_t *)(numbers + DK_COORDINATES * count);
-    view.lost_element = view.lost_turn + count;
-    view.lost_cause = (uint8_t *)(view.lost_element + count);
+    const dk_particles view = dk_particles_in(numbers, NULL, count);
     assert_ok(dk_beam_get(beam, 0, &view));
     const uint32_t sum = (uint32_t)crc32_z(0, (const Bytef *)numbers, size);
     free(numbers);
@@ -197,10 +193,9 @@ uint32_t checksum_of(dk_beam *beam)
 
 void check_orbit(particle found, particle expected, double tolerance, const char *file, int line)
 {
-    static const char *const names[] = {"x", "px", "y", "py", "zeta", "delta"};
     check_near(found.cause, expected.cause, 0, "the cause of loss", file, line);
     for (int c = 0; c < DK_COORDINATES; c++)
-        check_near(found.z[c], expected.z[c], tolerance, names[c], file, line);
+        check_near(found.z[c], expected.z[c], tolerance, dk_coordinate_name(c), file, line);
     if (expected.cause == DK_ALIVE)
         return;
     check_near(found.lost_turn, expected.lost_turn, 0, "lost_turn", file, line);

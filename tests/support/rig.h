@@ -2,11 +2,10 @@
 #ifndef DK_TESTS_RIG_H
 #define DK_TESTS_RIG_H
 
+#include "base/buffer.h"
 #include "support/check.h"
 
 #include <driftkick/driftkick.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Run the tests once on each device of this machine, and return how many failed. */
 int run_on_every_device(const struct CMUnitTest *tests, size_t count);
@@ -44,6 +43,9 @@ particle pass(dk_lattice_def def, const dk_element *elements, size_t count, part
 /* With a tracker made for this run alone. */
 void track(dk_context *context, const dk_lattice *lattice, const dk_tracker_def *options,
            dk_beam *beam, dk_run run);
+
+/* Of its coordinates alone. */
+dk_particles view_of(particle *p);
 
 dk_beam *beam_of(dk_context *context, const particle *particles, size_t count);
 dk_beam *bunch_of(dk_context *context, dk_bunch_def def);

@@ -62,7 +62,7 @@ static void test_a_brief_excursion_is_a_loss(void **state)
     dk_element line[] = {magnet(0.1, 1, -2.5), drift, magnet(0.1, 1, 1.4), drift,
                          magnet(0.1, 1, -4)};
     const dk_tracker_def unmerged = {.unmerged = true};
-    dk_lattice *lattice = lattice_of(electrons(), line, COUNT_OF(line));
+    dk_lattice *lattice = lattice_of(electrons(), line, DK_COUNT_OF(line));
     const particle start = {.z = {0.3}};
     for (int merge = 0; merge < 2; merge++) {
         const particle end = pass_lattice(lattice, merge ? NULL : &unmerged, start);
@@ -99,9 +99,8 @@ static void test_a_particle_alone_does_as_in_the_beam(void **state)
     for (size_t i = 0; i < wide_bunch.count; i += 7) {
         particle start = particle_at(starts, i);
         dk_beam *alone = beam_of(device(), &start, 1);
-        dk_particles view = {1, .id = &(int64_t){(int64_t)i}};
-        for (int c = 0; c < DK_COORDINATES; c++)
-            view.coordinate[c] = &start.z[c];
+        dk_particles view = view_of(&start);
+        view.id = &(int64_t){(int64_t)i};
         assert_ok(dk_beam_set(alone, 0, &view));
         track(device(), ring, &options, alone, dk_run_default(30));
         assert_orbit(particle_at(alone, 0), particle_at(beam, i), 0);
@@ -122,5 +121,5 @@ int main(void)
         cmocka_unit_test(test_a_brief_excursion_is_a_loss),
         cmocka_unit_test(test_no_real_root_loses_the_particle_at_its_last_finite_place),
         cmocka_unit_test(test_a_particle_alone_does_as_in_the_beam)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

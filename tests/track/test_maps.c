@@ -113,7 +113,7 @@ static void test_multipoles_of_any_order(void **state)
 {
     (void)state;
     static const int orders[] = {0, 1, 2, 3, 4, 5, 6, 7, 20, DK_MAX_ORDER};
-    for (size_t i = 0; i < 4 * COUNT_OF(orders); i++) {
+    for (size_t i = 0; i < 4 * DK_COUNT_OF(orders); i++) {
         const double length = i & 1 ? 1e-14 : 0;
         const particle start = {.z = {0.6, 0, -0.7}};
         double normal[DK_MAX_ORDER + 1], skew[DK_MAX_ORDER + 1];
@@ -213,5 +213,5 @@ int main(void)
         cmocka_unit_test(test_a_solenoid_winds_a_helix),
         cmocka_unit_test(test_a_cavity_adds_energy_at_any_speed),
         cmocka_unit_test(test_a_matrix_multiplies)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

@@ -171,5 +171,5 @@ int main(void)
         cmocka_unit_test(test_merging_changes_only_the_round_off),
         cmocka_unit_test(test_every_element_at_zero_strength_is_a_drift),
         cmocka_unit_test(test_a_shifted_rolled_magnet_equals_explicit_frame_changes)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

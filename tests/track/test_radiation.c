@@ -98,8 +98,8 @@ static void test_particles_and_seeds_are_uncorrelated(void **state)
     (void)state;
     static double delta[2][2 * SAMPLE];
     for (size_t seed = 0; seed < 2; seed++) {
-        dk_beam *beam = excited_bunch(COUNT_OF(delta[0]), 1, seed);
-        const dk_particles view = {COUNT_OF(delta[0]), .coordinate[DK_DELTA] = delta[seed]};
+        dk_beam *beam = excited_bunch(DK_COUNT_OF(delta[0]), 1, seed);
+        const dk_particles view = {DK_COUNT_OF(delta[0]), .coordinate[DK_DELTA] = delta[seed]};
         assert_ok(dk_beam_get(beam, 0, &view));
         dk_beam_destroy(&beam);
     }
@@ -128,5 +128,5 @@ int main(void)
         cmocka_unit_test(test_quantum_excitation),
         cmocka_unit_test(test_particles_and_seeds_are_uncorrelated),
         cmocka_unit_test(test_radiation_that_cannot_be_given_is_refused)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

@@ -51,7 +51,7 @@ static void test_parts_of_turns_add_up(void **state)
     track(device(), ring, NULL, whole, dk_run_default(3));
     const dk_run parts[] = {part(0, 13), part(13, DK_FULL_TURN), part(13, 5),
                             part(5, dk_lattice_count(ring))};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < DK_COUNT_OF(parts); i++)
         track(device(), ring, NULL, pieces, parts[i]);
     assert_int_equal(dk_beam_turn(pieces), 3);
     for (size_t i = 0; i < bunch.count; i++)
@@ -190,5 +190,5 @@ int main(void)
         cmocka_unit_test(test_monitors_see_the_beam_and_leave_it_alone),
         cmocka_unit_test(test_a_stopped_run_goes_on_to_the_same_bits),
         cmocka_unit_test(test_wrong_arguments_are_refused_and_change_nothing)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

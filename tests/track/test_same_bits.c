@@ -169,5 +169,5 @@ int main(void)
         cmocka_unit_test(test_a_forked_child_can_use_threads_too),
         cmocka_unit_test(test_many_calls_equal_one),
         cmocka_unit_test(test_an_edit_equals_a_fresh_start)};
-    return run_on_every_device(tests, COUNT_OF(tests));
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
 }
