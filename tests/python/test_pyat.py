@@ -118,6 +118,29 @@ def test_element(name, device, tmp_path):
     assert_close(coordinates(end, AT), pyat(line, start, 2)[0], 1e-14)
 
 
+@pytest.mark.parametrize("method", ["StrMPoleSymplectic4QuantPass", "BndMPoleSymplectic4QuantPass"])
+def test_quantum_pass_methods_have_the_mean_and_spread_of_pyat(method, device, tmp_path):
+    """pyAT emits few photons a particle, so its mean and spread are known to about 1%."""
+    line = line_of(bend(PassMethod=method) if "Bnd" in method else multipole(1, PassMethod=method))
+    line[0].PolynomB[0] = 0.1
+    line.save(str(tmp_path / "line.mat"))
+    start = np.zeros((6, 40000))
+    found, expected = (
+        track(tmp_path / "line.mat", start, AT, *device)["dp"],
+        pyat(line, start)[0][4],
+    )
+    assert found.mean() == pytest.approx(expected.mean(), rel=0.06)
+    assert found.std() == pytest.approx(expected.std(), rel=0.06)
+
+
+def test_beam_moments_are_a_monitor(tmp_path):
+    line_of(at.Drift("D", 1), at.Element("M", PassMethod="BeamMomentsPass")).save(
+        str(tmp_path / "line.json")
+    )
+    seen = track(tmp_path / "line.json", sample(1), AT, "--monitor", "monitors", "--record", "-")
+    assert list(seen["name"]) == ["M"]
+
+
 def test_apertures_lose_the_same_particles(device, tmp_path):
     line = line_of(
         at.Drift("D", 1, EApertures=[8e-3, 7e-3]),
