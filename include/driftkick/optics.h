@@ -42,6 +42,9 @@ typedef struct {
 
 DK_API dk_optics_summary dk_optics_get_summary(const dk_optics *optics);
 
+/* The summary's tunes, to the same bits, without the cost of the rest. def may be NULL. */
+DK_API dk_status dk_tunes(const dk_lattice *lattice, const dk_optics_def *def, double tune[3]);
+
 typedef struct {
     double s;      /* [m] */
     double energy; /* of the reference particle [eV] */
@@ -59,6 +62,9 @@ typedef struct {
 
 /* At the entrance of an element, or at the end for the number of elements. */
 DK_API dk_status dk_optics_get_twiss(const dk_optics *optics, size_t element, dk_twiss *twiss);
+
+/* At each of those places: `twiss` holds one more than there are elements. */
+DK_API void dk_optics_get_all_twiss(const dk_optics *optics, dk_twiss *twiss);
 
 typedef struct {
     double tune[2]; /* less those with converged magnets, to first order */

@@ -184,3 +184,12 @@ dk_optics_summary dk_optics_get_summary(const dk_optics *optics)
 {
     return optics->summary;
 }
+
+dk_status dk_tunes(const dk_lattice *lattice, const dk_optics_def *def, double tune[3])
+{
+    dk_optics *optics;
+    DK_TRY(dk_optics_create(lattice, def, &optics));
+    memcpy(tune, optics->summary.tune, sizeof optics->summary.tune);
+    dk_optics_destroy(&optics);
+    return DK_OK;
+}

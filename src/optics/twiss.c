@@ -146,3 +146,9 @@ dk_status dk_optics_get_twiss(const dk_optics *o, size_t element, dk_twiss *twis
     }
     return DK_OK;
 }
+
+void dk_optics_get_all_twiss(const dk_optics *optics, dk_twiss *twiss)
+{
+    for (size_t i = 0; i <= optics->count; i++)
+        (void)dk_optics_get_twiss(optics, i, &twiss[i]);
+}
