@@ -2,6 +2,7 @@
 #ifndef DRIFTKICK_DRIFTKICK_H
 #define DRIFTKICK_DRIFTKICK_H
 
+#include <driftkick/at.h>
 #include <driftkick/beam.h>
 #include <driftkick/convert.h>
 #include <driftkick/device.h>

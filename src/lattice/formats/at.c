@@ -1,5 +1,6 @@
 #include "lattice/formats/at.h"
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <limits.h>
@@ -89,8 +90,7 @@ dk_status dk_at_add_parameters(dk_at_reader *reader, dk_at_record record)
 
 dk_status dk_at_add_record(dk_at_reader *reader, dk_at_record record)
 {
-    char name[DK_AT_TEXT], class_name[DK_AT_TEXT];
-    record.access->text(record.node, "FamName", name);
+    char class_name[DK_AT_TEXT];
     record.access->text(record.node, "Class", class_name);
     if (strcasecmp(class_name, "RingParam") == 0 ||
         (!*class_name && dk_at_has(record, "Periodicity"))) {
@@ -100,7 +100,7 @@ dk_status dk_at_add_record(dk_at_reader *reader, dk_at_record record)
     double *energy =
         dk_at_has(record, "Frequency") ? &reader->cavity_energy : &reader->magnet_energy;
     *energy = fmax(*energy, stated_energy(record, "Energy"));
-    return dk_at_append_element(reader, record, name, *class_name ? class_name : name);
+    return dk_at_put_element(reader, record, dk_lattice_count(reader->source->lattice));
 }
 
 void dk_at_end(dk_at_reader *reader)
@@ -109,4 +109,69 @@ void dk_at_end(dk_at_reader *reader)
     if (reference->energy == 0)
         reference->energy =
             reader->cavity_energy > 0 ? reader->cavity_energy : reader->magnet_energy;
+}
+
+const char *dk_at_attribute_name(size_t index)
+{
+    static const char *const names[] = {"FamName",
+                                        "Class",
+                                        "PassMethod",
+                                        "Length",
+                                        "T1",
+                                        "T2",
+                                        "R1",
+                                        "R2",
+                                        "RApertures",
+                                        "EApertures",
+                                        "Limits",
+                                        "Axes",
+                                        "GCR",
+                                        "PolynomA",
+                                        "PolynomB",
+                                        "K",
+                                        "MaxOrder",
+                                        "NumIntSteps",
+                                        "KickAngle",
+                                        "FieldScaling",
+                                        "FringeQuadEntrance",
+                                        "FringeQuadExit",
+                                        "fringeIntM0",
+                                        "fringeIntP0",
+                                        "BendingAngle",
+                                        "EntranceAngle",
+                                        "ExitAngle",
+                                        "FullGap",
+                                        "FringeInt1",
+                                        "FringeInt2",
+                                        "FringeBendEntrance",
+                                        "FringeBendExit",
+                                        "H1",
+                                        "H2",
+                                        "ByError",
+                                        "gK",
+                                        "X0ref",
+                                        "RefDZ",
+                                        "Voltage",
+                                        "Frequency",
+                                        "TimeLag",
+                                        "PhaseLag",
+                                        "Energy",
+                                        "Voltages",
+                                        "SigPhi",
+                                        "SigVV",
+                                        "M66",
+                                        "Tijk"};
+    _Static_assert(DK_COUNT_OF(names) <= 64, "the header promises no more");
+    return index < DK_COUNT_OF(names) ? names[index] : NULL;
+}
+
+dk_status dk_at_put_elements(dk_lattice *lattice, size_t first, const dk_at_access *access,
+                             void *const *nodes, size_t count)
+{
+    dk_source source = {.lattice = lattice, .def = dk_lattice_get_def(lattice)};
+    /* Replacements make no notes, which would pile up. */
+    dk_at_reader reader = {.source = &source, .noted = first < dk_lattice_count(lattice) ? ~0U : 0};
+    for (size_t i = 0; i < count; i++)
+        DK_TRY(dk_at_put_element(&reader, (dk_at_record){access, nodes[i]}, first + i));
+    return DK_OK;
 }

@@ -4,26 +4,13 @@
 
 #include "lattice/formats/source.h"
 
-enum { DK_AT_TEXT = 256, DK_AT_ABSENT = -1, DK_AT_NOT_NUMBERS = -2 };
+#include <driftkick/at.h>
 
-/* The attributes of an element, of the ring or of its particle, by name. */
-typedef struct dk_at_record dk_at_record;
-
+/* The attributes of an element, of the ring or of its particle. */
 typedef struct {
-    /* Store up to `room` numbers, a matrix by columns, and return how many the attribute has. */
-    int (*numbers)(void *node, const char *name, double *values, int room);
-
-    /* "" if it is absent or is not text. */
-    void (*text)(void *node, const char *name, char text[DK_AT_TEXT]);
-
-    /* NULL if it is absent or is not a record. */
-    void *(*child)(void *node, const char *name);
-} dk_at_access;
-
-struct dk_at_record {
     const dk_at_access *access;
     void *node;
-};
+} dk_at_record;
 
 typedef struct {
     dk_source *source;
@@ -47,8 +34,8 @@ dk_status dk_at_numbers(dk_at_record record, const char *name, double *values, i
 dk_status dk_at_integer(dk_at_record record, const char *name, int *value);
 bool dk_at_has(dk_at_record record, const char *name);
 
-/* Make the element that a record with this PassMethod stands for, and append it. */
-dk_status dk_at_append_element(dk_at_reader *reader, dk_at_record record, const char *name,
-                               const char *class_name);
+/* Make the element that a record with this PassMethod stands for. It replaces the one at `index`,
+ * or is appended if that is the lattice's end. */
+dk_status dk_at_put_element(dk_at_reader *reader, dk_at_record record, size_t index);
 
 #endif

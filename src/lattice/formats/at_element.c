@@ -1,5 +1,5 @@
 /* AT's pass methods as our elements. A pass method decides which attributes count, so we read
- * those that it reads, whatever the element's class. */
+ * those that it reads, whatever the element's class. dk_at_attribute_name lists them all. */
 #include "base/constants.h"
 #include "base/error.h"
 #include "lattice/formats/at_draft.h"
@@ -306,16 +306,19 @@ static dk_status read_element(at_draft *d, const char *name)
                    method);
 }
 
-dk_status dk_at_append_element(dk_at_reader *reader, dk_at_record record, const char *name,
-                               const char *class_name)
+dk_status dk_at_put_element(dk_at_reader *reader, dk_at_record record, size_t index)
 {
+    char name[DK_AT_TEXT], class_name[DK_AT_TEXT];
+    record.access->text(record.node, "FamName", name);
+    record.access->text(record.node, "Class", class_name);
     at_draft d;
     d.reader = reader;
     d.record = record;
-    d.class_name = class_name;
+    d.class_name = *class_name ? class_name : name;
     dk_lattice *lattice = reader->source->lattice;
     const dk_status status = read_element(&d, name);
     if (status != DK_OK)
-        return DK_FAIL_AT(status, "element %zu (%.80s)", dk_lattice_count(lattice), name);
-    return dk_lattice_append(lattice, &d.element);
+        return DK_FAIL_AT(status, "element %zu (%.80s)", index, name);
+    return index == dk_lattice_count(lattice) ? dk_lattice_append(lattice, &d.element)
+                                              : dk_lattice_replace(lattice, index, &d.element);
 }
