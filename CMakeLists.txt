@@ -1,7 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
-project(driftkick VERSION 0.2.0 DESCRIPTION "Particle simulation on GPUs and CPU vectors" LANGUAGES C)
+project(driftkick VERSION 0.3.0 DESCRIPTION "Particle simulation on GPUs and CPU vectors" LANGUAGES C)
 
 option(DK_CUDA "Build the CUDA kernels if nvcc is found" ON)
+option(DK_PYTHON "Build the Python package; needs cffi and the headers of Python" OFF)
 option(DK_TESTS "Build the tests, examples and benchmark" OFF)
 option(DK_WERROR "Treat warnings as errors" OFF)
 option(DK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -38,6 +39,10 @@ set_target_properties(driftkick_command PROPERTIES OUTPUT_NAME driftkick)
 target_link_libraries(driftkick_command PRIVATE driftkick PkgConfig::JSON m)
 
 include(cmake/install.cmake)
+
+if(DK_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(DK_TESTS)
   # Tests link this one, to reach the library's insides.

@@ -67,7 +67,7 @@ static int report(const optics_job *job)
     TRY(check(dk_optics_get_twiss(job->optics, 0, &r.start)));
     TRY(check(dk_optics_get_twiss(job->optics, dk_lattice_count(job->lattice), &r.end)));
     dk_equilibrium equilibrium;
-    if (r.optics.periodic && (r.optics.radiation || has_electrons(job->lattice))) {
+    if (r.optics.periodic && (r.optics.radiation || dk_lattice_has_electrons(job->lattice))) {
         const dk_status status = dk_optics_get_equilibrium(job->optics, &equilibrium);
         TRY(check(status == DK_BAD_INPUT ? DK_OK : status)); /* it has no bends */
         r.equilibrium = status == DK_OK ? &equilibrium : NULL;

@@ -46,19 +46,8 @@ dk_optics_def choose_optics(const optics_options *options, const dk_tracker_def 
     for (int key = 0; key < INITIAL_KEYS; key++)
         if (options->given[key])
             *field_of(&def.initial, key) = options->initial[key];
-    const bool open = def.initial.beta[0] != 0;
-    def.physics.radiation = physics->radiation == DK_ON ? DK_ON : DK_OFF;
-    def.physics.rf = physics->rf != DK_AS_STORED ? physics->rf
-                     : open                      ? DK_AS_STORED
-                                                 : def.physics.radiation;
-    def.physics.tolerance = physics->tolerance != 0 ? physics->tolerance : DK_CONVERGED;
+    dk_optics_def_ask(&def, physics);
     return def;
-}
-
-bool has_electrons(const dk_lattice *lattice)
-{
-    const dk_reference reference = dk_lattice_get_def(lattice).reference;
-    return reference.mass < 1e6 && reference.energy > 0;
 }
 
 int create_optics(const lattice_options *files, const optics_options *options,

@@ -4,6 +4,8 @@
 
 #include "options.h"
 
+#include <driftkick/match.h>
+
 enum { INITIAL_KEYS = 14 };
 
 typedef struct {
@@ -17,9 +19,6 @@ option_group initial_options(optics_options *into);
 /* The lattice's default, changed by the options and by those of `physics` that are not 0. */
 dk_optics_def choose_optics(const optics_options *options, const dk_tracker_def *physics,
                             const dk_lattice *lattice);
-
-/* Whether its particle is light enough for radiation to matter, and has an energy. */
-bool has_electrons(const dk_lattice *lattice);
 
 /* Where a line has no initial optics, this says so: in a note, or with the failure. */
 int create_optics(const lattice_options *files, const optics_options *options,

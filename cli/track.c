@@ -109,8 +109,7 @@ static int make_beam(track_job *s)
     if (o->particles) {
         TRY(check(dk_beam_read(s->context, s->reader, &s->beam)));
     } else {
-        TRY(shape_bunch(&o->lattice, &o->bunch, s->lattice, &o->tracker,
-                        dk_tracker_get_info(s->tracker).rf, o->run.start));
+        TRY(shape_bunch(&o->lattice, &o->bunch, s->lattice, &o->tracker, o->run.start));
         TRY(check(dk_beam_create_bunch(s->context, &o->bunch.def, &s->beam)));
     }
     return o->first_turn >= 0 ? check(dk_beam_set_turn(s->beam, o->first_turn)) : 0;

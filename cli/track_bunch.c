@@ -51,40 +51,9 @@ option_group bunch_group(bunch_options *into)
     return (option_group){rows, OPTION_COUNT, set_option, into};
 }
 
-/* In 6D, the energy spread alone then gives the length. */
-static dk_status take_equilibrium(const dk_optics *optics, dk_match_def *match, bool *damped)
+static double size_at(const bunch_options *b, int place)
 {
-    dk_equilibrium e;
-    const dk_status status = dk_optics_get_equilibrium(optics, &e);
-    *damped = status == DK_OK && isfinite(e.emittance[0] + e.emittance[1] + e.energy_spread);
-    if (!*damped)
-        return status == DK_BAD_INPUT ? DK_OK : status;
-    const bool coasts = dk_optics_get_summary(optics).tune[2] == 0;
-    *match = (dk_match_def){match->element,
-                            {e.emittance[0], e.emittance[1]},
-                            e.energy_spread,
-                            coasts && isfinite(e.bunch_length) ? e.bunch_length : 0};
-    return DK_OK;
-}
-
-static int take_options(const bunch_options *b, const dk_lattice *lattice, bool bunched,
-                        dk_match_def *match)
-{
-    const dk_reference r = dk_lattice_reference_at(lattice, match->element);
-    const double gamma = r.energy / r.mass;
-    for (int plane = 0; plane < 2; plane++) {
-        if (b->given[NORMALISED + plane] && r.energy == 0)
-            return BAD_INPUT("a normalised --emittance needs the beam energy; give --energy");
-        if (b->given[NORMALISED + plane])
-            match->emittance[plane] = b->sizes[NORMALISED + plane] / sqrt(gamma * gamma - 1);
-        if (b->given[plane])
-            match->emittance[plane] = b->sizes[plane];
-    }
-    if (b->given[SPREAD_AT] || (bunched && b->given[LENGTH_AT]))
-        match->energy_spread = b->sizes[SPREAD_AT];
-    if (b->given[LENGTH_AT])
-        match->bunch_length = b->sizes[LENGTH_AT];
-    return 0;
+    return b->given[place] ? b->sizes[place] : (double)NAN;
 }
 
 static double rms_of(const double row[DK_COORDINATES])
@@ -96,18 +65,21 @@ static double rms_of(const double row[DK_COORDINATES])
 }
 
 /* A bunch that has no options stays as it is where there is no equilibrium. */
-static int match_bunch(const lattice_options *files, bunch_options *b, const dk_lattice *lattice,
-                       const dk_optics *optics, size_t start)
+static int match_bunch(const lattice_options *files, bunch_options *b, const dk_optics *optics,
+                       size_t start)
 {
-    dk_match_def match = {.element = start};
+    const dk_bunch_sizes sizes = {start,
+                                  {size_at(b, 0), size_at(b, 1)},
+                                  {size_at(b, NORMALISED), size_at(b, NORMALISED + 1)},
+                                  size_at(b, SPREAD_AT),
+                                  size_at(b, LENGTH_AT)};
+    dk_match_def match;
     bool damped = false;
-    if (has_electrons(lattice) && dk_lattice_is_ring(lattice))
-        TRY(check(take_equilibrium(optics, &match, &damped)));
+    TRY(check(dk_optics_choose_match(optics, &sizes, &match, &damped)));
     if (!damped && !b->matched) {
         note(files, "--bunch", "the ring has no equilibrium, and ", unshaped);
         return 0;
     }
-    TRY(take_options(b, lattice, dk_optics_get_summary(optics).tune[2] != 0, &match));
     const dk_bunch_def offsets = b->def;
     TRY(check(dk_optics_match_bunch(optics, &match, &b->def)));
     for (int c = 0; c < DK_COORDINATES; c++)
@@ -119,34 +91,24 @@ static int match_bunch(const lattice_options *files, bunch_options *b, const dk_
     return 0;
 }
 
-/* With the RF and radiation of the tracking, except that a ring without RF has no orbit that
- * radiates. */
-static dk_optics_def optics_for(const bunch_options *b, const dk_lattice *lattice,
-                                const dk_tracker_def *physics, bool has_rf)
-{
-    dk_optics_def def = choose_optics(&b->optics, physics, lattice);
-    def.physics.rf = has_rf ? physics->rf : DK_OFF;
-    def.physics.radiation = has_rf || def.initial.beta[0] != 0 ? physics->radiation : DK_OFF;
-    return def;
-}
-
 int shape_bunch(const lattice_options *files, bunch_options *bunch, const dk_lattice *lattice,
-                const dk_tracker_def *physics, bool has_rf, size_t start)
+                const dk_tracker_def *physics, size_t start)
 {
     if (bunch->sized && bunch->matched)
         return BAD_INPUT("--sigma makes an unmatched bunch; give a matched one its --emittance, "
                          "--energy-spread and --bunch-length");
     if (!bunch->matched && (bunch->shaped || bunch->def.count == 1))
         return 0;
-    const dk_optics_def def = optics_for(bunch, lattice, physics, has_rf);
+    dk_optics_def def = choose_optics(&bunch->optics, physics, lattice);
+    dk_optics_def_follow(&def, lattice, physics);
     dk_optics *optics = NULL;
     if (bunch->matched)
         TRY(create_optics(files, &bunch->optics, lattice, &def, &optics));
-    else if (!has_electrons(lattice) || !dk_lattice_is_ring(lattice))
+    else if (!dk_lattice_has_electrons(lattice) || !dk_lattice_is_ring(lattice))
         note(files, "--bunch", "", unshaped);
     else if (dk_optics_create(lattice, &def, &optics) != DK_OK && !files->quiet)
         say("note: --bunch: %s; %s", dk_error_message(), unshaped);
-    const int code = optics ? match_bunch(files, bunch, lattice, optics, start) : 0;
+    const int code = optics ? match_bunch(files, bunch, optics, start) : 0;
     dk_optics_destroy(&optics);
     return code;
 }

@@ -16,9 +16,8 @@ typedef struct {
 
 option_group bunch_group(bunch_options *into);
 
-/* Complete bunch->def, for a run from element `start` with these physics. `has_rf` says
- * whether they leave a cavity on. */
+/* Complete bunch->def, for a run from element `start` with these physics. */
 int shape_bunch(const lattice_options *files, bunch_options *bunch, const dk_lattice *lattice,
-                const dk_tracker_def *physics, bool has_rf, size_t start);
+                const dk_tracker_def *physics, size_t start);
 
 #endif

@@ -48,6 +48,13 @@ DK_API dk_status dk_beam_get(dk_beam *beam, size_t first, const dk_particles *pa
  * id is NULL while ids count from 0. Valid until the beam is next tracked, set or destroyed. */
 DK_API dk_status dk_beam_view(dk_beam *beam, dk_particles *view);
 
+/* A view that stays valid and up to date, but for its ids, until dk_beam_release or the beam's end.
+ * With "auto" it is on the host: a run may take the particles to a GPU, but brings them back.
+ * On a GPU, each later call on the beam first waits for the work of all streams, and has finished
+ * its own when it returns. */
+DK_API dk_status dk_beam_hold(dk_beam *beam, dk_particles *view);
+DK_API void dk_beam_release(dk_beam *beam);
+
 /* Summed on the beam's device. */
 DK_API dk_status dk_beam_moments(dk_beam *beam, dk_moments *moments);
 

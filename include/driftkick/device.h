@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-/* A context, and the beams and trackers made on it, serve one thread at a time. */
+/* Threads may share a context. Each beam or tracker serves one thread at a time. */
 typedef struct dk_context dk_context;
 
 typedef struct {
@@ -24,6 +24,9 @@ DK_API void dk_context_destroy(dk_context **context);
 
 DK_API int dk_context_threads(const dk_context *context);
 
+/* "auto" wakes a GPU in the background. Wait for that before an exit that leaves the context. */
+DK_API void dk_context_wait(const dk_context *context);
+
 typedef struct {
     char name[16]; /* for dk_context_def */
     char model[256];
@@ -36,5 +39,8 @@ DK_API size_t dk_devices(dk_device *devices, size_t capacity);
 
 /* DK_OK if there is a GPU to use; otherwise the message says why not. */
 DK_API dk_status dk_cuda_check(void);
+
+/* Refuses what the host would grant on paper, and then kill the process for using [bytes]. */
+DK_API dk_status dk_memory_check_host(size_t size);
 
 #endif

@@ -58,6 +58,15 @@ typedef enum {
 
 #define DK_FULL_TURN ((size_t)-1)
 
+/* Host arrays that a run fills. Row t is the t-th turn that it records, and column m is for
+ * monitors[m]. A particle that is not alive there, or a place that is not reached, gives NaN. */
+typedef struct {
+    /* All or none. Particle i of the beam is at t turn_stride + m monitor_stride + i stride. */
+    double *coordinate[DK_COORDINATES];
+    size_t turn_stride, monitor_stride, stride;
+    dk_moments *moments; /* at t monitor_count + m; may be NULL */
+} dk_record_arrays;
+
 typedef struct {
     int32_t turns;
     size_t start;  /* each turn begins at the entrance of this element */
@@ -78,6 +87,8 @@ typedef struct {
     dk_status (*on_moments)(void *user, const dk_place *place, const dk_moments *moments);
     dk_verdict (*on_progress)(void *user, double fraction_done); /* a few times a second */
     void *user;
+
+    dk_record_arrays arrays; /* beside the callbacks, or in their place */
 } dk_run;
 
 /* Full turns from element 0, with seed 0, recording nothing. */

@@ -4,11 +4,48 @@
 #include "base/number.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <time.h>
 
 enum { MAX_THREADS = 4096, MAX_GPU_INDEX = 9999 };
+
+static bool gpus_claimed, forked_from_gpu;
+
+static void note_fork(void)
+{
+    forked_from_gpu = gpus_claimed;
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, note_fork);
+}
+
+/* Before any use of CUDA, which does not survive a fork. */
+static dk_status claim_gpus(void)
+{
+    __atomic_store_n(&gpus_claimed, true, __ATOMIC_RELAXED);
+    if (forked_from_gpu)
+        return DK_FAIL(DK_DEVICE_ERROR,
+                       "no GPU: this process was forked from one that had started CUDA; use the "
+                       "CPU, or start processes anew, as Python's 'spawn' does");
+    return DK_OK;
+}
+
+static dk_status count_gpus(int *count)
+{
+    DK_TRY(claim_gpus());
+    return dk_gpu_count(count);
+}
+
+static dk_status start_gpu(dk_context *context)
+{
+    DK_TRY(claim_gpus());
+    return dk_gpu_start(context->gpu_index, &context->gpu);
+}
 
 static dk_status choose_isa(dk_context *context, const char *name)
 {
@@ -51,7 +88,7 @@ static dk_status choose_device(dk_context *context, const char *name)
         context->gpu_state = DK_GPU_ABSENT;
         return strcasecmp(name, "cpu") == 0 ? DK_OK : choose_isa(context, name);
     }
-    const dk_status status = dk_gpu_start(context->gpu_index, &context->gpu);
+    const dk_status status = start_gpu(context);
     if (status != DK_OK)
         return DK_FAIL_AT(status, "cannot use the device %s (try cpu or auto)", name);
     context->side = DK_GPU;
@@ -81,7 +118,7 @@ dk_status dk_context_create(const dk_context_def *def, dk_context **out)
 void dk_context_destroy(dk_context **context)
 {
     if (*context)
-        (void)dk_context_gpu_ready(*context, true);
+        dk_context_wait(*context);
     free(*context);
     *context = NULL;
 }
@@ -91,32 +128,60 @@ int dk_context_threads(const dk_context *context)
     return context->threads;
 }
 
-/* Gives the context if the GPU has started, and NULL if not. */
+dk_gpu_state dk_context_gpu_state(const dk_context *context)
+{
+    const dk_gpu_state state = __atomic_load_n(&context->gpu_state, __ATOMIC_ACQUIRE);
+    return forked_from_gpu ? DK_GPU_ABSENT : state;
+}
+
+double dk_context_forgo(dk_context *context, double seconds)
+{
+    double total = 0;
+#pragma omp atomic capture
+    total = context->forgone += seconds > 0 ? seconds : 0;
+    return total;
+}
+
 static void *wake(void *argument)
 {
     dk_context *context = argument;
-    return dk_gpu_start(context->gpu_index, &context->gpu) == DK_OK ? context : NULL;
+    const bool started = dk_gpu_start(context->gpu_index, &context->gpu) == DK_OK;
+    __atomic_store_n(&context->gpu_state, started ? DK_GPU_READY : DK_GPU_ABSENT, __ATOMIC_RELEASE);
+    return NULL;
 }
 
 void dk_context_wake_gpu(dk_context *context)
 {
-    if (context->gpu_state == DK_GPU_ASLEEP)
-        context->gpu_state =
-            pthread_create(&context->waker, NULL, wake, context) ? DK_GPU_ABSENT : DK_GPU_WAKING;
+    dk_gpu_state asleep = DK_GPU_ASLEEP;
+    pthread_t waker;
+    if (!__atomic_compare_exchange_n(&context->gpu_state, &asleep, DK_GPU_WAKING, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return;
+    if (claim_gpus() == DK_OK && pthread_create(&waker, NULL, wake, context) == 0)
+        (void)pthread_detach(waker);
+    else
+        __atomic_store_n(&context->gpu_state, DK_GPU_ABSENT, __ATOMIC_RELEASE);
 }
 
-bool dk_context_gpu_ready(dk_context *context, bool wait)
+void dk_context_wait(const dk_context *context)
 {
-    void *started = NULL;
-    if (context->gpu_state == DK_GPU_WAKING &&
-        (wait ? pthread_join : pthread_tryjoin_np)(context->waker, &started) == 0)
-        context->gpu_state = started ? DK_GPU_READY : DK_GPU_ABSENT;
-    return context->gpu_state == DK_GPU_READY;
+    while (dk_context_gpu_state(context) == DK_GPU_WAKING)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+bool dk_context_gpu_ready(const dk_context *context, bool wait)
+{
+    if (wait)
+        dk_context_wait(context);
+    return dk_context_gpu_state(context) == DK_GPU_READY;
 }
 
 dk_status dk_context_enter(const dk_context *context, dk_side side)
 {
-    return side == DK_GPU ? dk_gpu_select(context->gpu_index) : DK_OK;
+    if (side != DK_GPU)
+        return DK_OK;
+    DK_TRY(claim_gpus());
+    return dk_gpu_select(context->gpu_index);
 }
 
 size_t dk_devices(dk_device *devices, size_t capacity)
@@ -126,7 +191,7 @@ size_t dk_devices(dk_device *devices, size_t capacity)
         if (dk_cpu_has(isa) && found++ < capacity)
             dk_cpu_describe(isa, &devices[found - 1]);
     int gpus = 0;
-    (void)dk_gpu_count(&gpus);
+    (void)count_gpus(&gpus);
     for (int index = 0; index < gpus; index++) {
         dk_device gpu;
         (void)snprintf(gpu.name, sizeof gpu.name, "cuda:%d", index);
@@ -139,5 +204,5 @@ size_t dk_devices(dk_device *devices, size_t capacity)
 dk_status dk_cuda_check(void)
 {
     int count = 0;
-    return dk_gpu_count(&count);
+    return count_gpus(&count);
 }

@@ -29,6 +29,9 @@ dk_status dk_gpu_probe(void);
 /* Make it the calling thread's GPU, for the functions below and for launches. */
 dk_status dk_gpu_select(int index);
 
+/* Wait for the work of every stream, whoever gave it. */
+dk_status dk_gpu_wait(void);
+
 dk_status dk_gpu_allocate(size_t size, void **data);
 void dk_gpu_free(void *data);
 

@@ -39,6 +39,11 @@ dk_status dk_gpu_select(int index)
     return dk_cuda_status(cudaSetDevice(index), "starting the GPU");
 }
 
+dk_status dk_gpu_wait(void)
+{
+    return dk_cuda_status(cudaDeviceSynchronize(), "waiting for the GPU");
+}
+
 static dk_status get_attribute(enum cudaDeviceAttr attribute, int index, int *value)
 {
     return dk_cuda_status(cudaDeviceGetAttribute(value, attribute, index), "describing the GPU");

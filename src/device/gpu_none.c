@@ -33,6 +33,11 @@ dk_status dk_gpu_select(int index)
     return no_cuda();
 }
 
+dk_status dk_gpu_wait(void)
+{
+    return no_cuda();
+}
+
 dk_status dk_gpu_allocate(size_t size, void **data)
 {
     (void)size, (void)data;

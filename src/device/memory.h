@@ -26,7 +26,4 @@ dk_status dk_block_fetch(const dk_block *block, size_t size, dk_block *copy, voi
 dk_status dk_memory_copy(dk_side side, void *to, const void *from, size_t size);
 dk_status dk_memory_fill(dk_side side, void *data, int byte, size_t size);
 
-/* Refuse what the host would grant on paper, and then kill the process for using. */
-dk_status dk_memory_check_host(size_t size);
-
 #endif

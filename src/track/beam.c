@@ -66,16 +66,32 @@ static void free_storage(dk_beam *beam)
     dk_block_free(&beam->ids);
 }
 
+/* Keep the order with other streams' work on the arrays. */
+static dk_status settle(const dk_beam *beam)
+{
+    return beam->shared && beam->storage.side == DK_GPU ? dk_gpu_wait() : DK_OK;
+}
+
 dk_status dk_beam_move(dk_beam *beam, dk_side side)
 {
-    if (beam->storage.data && beam->storage.side == side)
-        return dk_context_enter(beam->context, side);
+    if (beam->storage.data) {
+        DK_TRY(dk_context_enter(beam->context, beam->storage.side));
+        DK_TRY(settle(beam));
+        if (beam->storage.side == side)
+            return DK_OK;
+    }
     dk_beam moved = *beam;
-    moved.storage = moved.ids = (dk_block){0};
+    moved.storage = beam->home;
+    moved.ids = moved.home = (dk_block){0};
     dk_status status = allocate(&moved, side, beam->ids.data != NULL);
     if (status == DK_OK)
         status = fill(&moved, beam);
-    free_storage(status == DK_OK ? beam : &moved);
+    dk_beam *dropped = status == DK_OK ? beam : &moved;
+    if (beam->held && dropped->storage.side == DK_HOST) {
+        moved.home = dropped->storage;
+        dropped->storage = (dk_block){0};
+    }
+    free_storage(dropped);
     if (status == DK_OK)
         *beam = moved;
     return status;
@@ -150,8 +166,10 @@ dk_status dk_beam_create_bunch(dk_context *context, const dk_bunch_def *def, dk_
 
 void dk_beam_destroy(dk_beam **beam)
 {
-    if (*beam)
-        free_storage(*beam);
+    if (!*beam)
+        return;
+    dk_beam_release(*beam);
+    free_storage(*beam);
     free(*beam);
     *beam = NULL;
 }
@@ -234,7 +252,7 @@ dk_status dk_beam_set(dk_beam *beam, size_t first, const dk_particles *particles
     if (!particles->lost_cause)
         DK_TRY(mark_alive(beam->storage.side, target));
     beam->torn = beam->torn && particles->count < beam->arrays.count;
-    return DK_OK;
+    return settle(beam);
 }
 
 dk_status dk_beam_get(dk_beam *beam, size_t first, const dk_particles *particles)
@@ -251,7 +269,22 @@ dk_status dk_beam_view(dk_beam *beam, dk_particles *view)
 {
     DK_TRY(dk_beam_open(beam));
     *view = beam->arrays;
+    beam->shared = beam->shared || beam->storage.side == DK_GPU;
+    return settle(beam);
+}
+
+dk_status dk_beam_hold(dk_beam *beam, dk_particles *view)
+{
+    DK_TRY(dk_beam_move(beam, beam->context->side));
+    DK_TRY(dk_beam_view(beam, view));
+    beam->held = true;
     return DK_OK;
+}
+
+void dk_beam_release(dk_beam *beam)
+{
+    dk_block_free(&beam->home);
+    beam->held = false;
 }
 
 dk_status dk_beam_moments(dk_beam *beam, dk_moments *moments)

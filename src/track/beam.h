@@ -10,9 +10,12 @@ struct dk_beam {
     dk_context *context;
     dk_particles arrays; /* in `storage` and `ids` */
     dk_block storage, ids;
+    dk_block home;      /* a held beam's storage on the host, while it is away */
     dk_bunch_def bunch; /* what the storage will hold, until there is any */
     int32_t turn;
-    bool torn; /* a run was abandoned with the particles on different turns */
+    bool held;
+    bool shared; /* other code has had its arrays on a GPU, and may have work queued on them */
+    bool torn;   /* a run was abandoned with the particles on different turns */
 };
 
 /* A beam of an automatic context gets its storage at first use, when the faster side is known.

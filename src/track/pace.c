@@ -26,7 +26,8 @@ static double model_cpu(const dk_pace *pace, size_t particles)
 static double model_gpu(const dk_pace *pace, size_t particles)
 {
     const dk_context *context = pace->context;
-    const dk_gpu_speed *gpu = context->gpu_state == DK_GPU_READY ? &context->gpu : &fast_gpu;
+    const dk_gpu_speed *gpu =
+        dk_context_gpu_state(context) == DK_GPU_READY ? &context->gpu : &fast_gpu;
     const double alone = (4 * pace->cost.arithmetic + 150 * pace->cost.ops) / gpu->clock;
     const double busy = fmax((double)particles, 32.0 * gpu->multiprocessors);
     return hypot(alone, busy * pace->cost.arithmetic / (0.75 * gpu->fma_rate));
@@ -52,22 +53,25 @@ void dk_pace_learn(dk_pace *pace, dk_side side, size_t particles, int32_t turns,
     pace->correction[side] = old + weight * (seconds / expected - old);
 }
 
-/* The time of the remaining turns on a side, with the move there. */
+/* The time of the remaining turns on a side, with the move there, and a held beam's way home. */
 static double remaining(const dk_pace *pace, const dk_beam *beam, dk_side side, size_t live,
                         int32_t turns)
 {
+    const int moves = (side != beam->storage.side) + (side == DK_GPU && beam->held);
     return turns * dk_pace_turn(pace, side, live) + (side == DK_GPU ? gpu_launch : 0) +
-           (side != beam->storage.side ? (double)dk_beam_size(beam) / gpu_link : 0);
+           moves * (double)dk_beam_size(beam) / gpu_link;
 }
 
 dk_side dk_pace_choose(dk_pace *pace, const dk_beam *beam, size_t live, int32_t turns)
 {
     dk_context *context = pace->context;
-    if (!context->automatic || context->gpu_state == DK_GPU_ABSENT)
+    const dk_gpu_state state = dk_context_gpu_state(context);
+    if (!context->automatic || state == DK_GPU_ABSENT)
         return context->side;
     const double on_cpu = remaining(pace, beam, DK_HOST, live, turns);
-    if (context->gpu_state == DK_GPU_ASLEEP &&
-        context->forgone + on_cpu - remaining(pace, beam, DK_GPU, live, turns) > gpu_waking)
+    if (state == DK_GPU_ASLEEP &&
+        dk_context_forgo(context, 0) + on_cpu - remaining(pace, beam, DK_GPU, live, turns) >
+            gpu_waking)
         dk_context_wake_gpu(context);
 
     /* The CPU works while the GPU wakes, unless one turn would keep it for longer than that. */

@@ -12,12 +12,47 @@ static const size_t budget = (size_t)32 << 20, gpu_moments_budget = (size_t)1 <<
 
 enum { SUMS_ROOM = 64 }; /* particles whose bytes are left for the sums of each record */
 
+static bool takes_coordinates(const dk_run *run)
+{
+    return run->on_coordinates || run->arrays.coordinate[0];
+}
+
+static bool takes_moments(const dk_run *run)
+{
+    return run->on_moments || run->arrays.moments;
+}
+
+bool dk_run_records(const dk_run *run)
+{
+    return takes_coordinates(run) || takes_moments(run);
+}
+
+static int64_t round_up(int64_t turn, int32_t every)
+{
+    return (turn + every - 1) / every * every;
+}
+
+dk_status dk_recorder_follow(dk_recorder *recorder, const dk_run *run, const dk_route *route,
+                             size_t count, int32_t turn)
+{
+    if (!run->arrays.coordinate[0] && !run->arrays.moments)
+        return DK_OK;
+    recorder->first_turn = round_up(turn, run->every);
+    DK_TRY(dk_block_fit(&recorder->slots, DK_HOST, (count + 1) * sizeof(int32_t)));
+    int32_t *slots = recorder->slots.data;
+    for (size_t m = 0; m < run->monitor_count; m++)
+        slots[run->monitors[m]] = -1;
+    for (size_t slot = 0; slot < route->monitors.size / sizeof(int32_t); slot++)
+        slots[((const int32_t *)route->monitors.data)[slot]] = (int32_t)slot;
+    return DK_OK;
+}
+
 dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size_t monitors)
 {
     const size_t count = beam->arrays.count;
     if (monitors == 0)
         return (dk_record_limits){count, INT32_MAX};
-    const bool wide = !run->on_coordinates && beam->storage.side == DK_GPU;
+    const bool wide = !takes_coordinates(run) && beam->storage.side == DK_GPU;
     const size_t places =
         (wide ? gpu_moments_budget : budget) / (monitors * DK_COORDINATES * sizeof(double));
     if (places < count) {
@@ -34,14 +69,19 @@ dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size
 
 static int64_t first_recorded_turn(const dk_launch *launch)
 {
-    return ((int64_t)launch->turn + launch->every - 1) / launch->every * launch->every;
+    return round_up(launch->turn, launch->every);
+}
+
+static size_t count_turns(const dk_launch *launch)
+{
+    const int64_t span = (int64_t)launch->turn + launch->turns - first_recorded_turn(launch);
+    return (size_t)((span + launch->every - 1) / launch->every);
 }
 
 /* One for each recorded turn and monitor. */
 static size_t count_sets(const dk_launch *launch)
 {
-    const int64_t span = (int64_t)launch->turn + launch->turns - first_recorded_turn(launch);
-    return (size_t)((span + launch->every - 1) / launch->every * launch->monitor_count);
+    return count_turns(launch) * (size_t)launch->monitor_count;
 }
 
 static size_t records_size(const dk_launch *launch)
@@ -84,13 +124,69 @@ static dk_particles gather_live(double *set, size_t size, const int64_t *ids, in
     return live;
 }
 
+/* The set of the run's monitor m on the launch's t-th recorded turn; -1 if it is not reached. */
+static ptrdiff_t set_of(const dk_recorder *recorder, const dk_run *run, const dk_launch *launch,
+                        size_t t, size_t m)
+{
+    const int32_t slot = ((const int32_t *)recorder->slots.data)[run->monitors[m]];
+    return slot < 0 ? -1 : (ptrdiff_t)t * launch->monitor_count + slot;
+}
+
+static size_t first_row(const dk_recorder *recorder, const dk_launch *launch)
+{
+    return (size_t)((first_recorded_turn(launch) - recorder->first_turn) / launch->every);
+}
+
+static void store_set(const dk_record_arrays *arrays, size_t at, const double *set, size_t size)
+{
+    for (size_t c = 0; c < DK_COORDINATES; c++) {
+        double *to = arrays->coordinate[c] + at;
+        if (set && arrays->stride == 1)
+            memcpy(to, set + c * size, size * sizeof *to);
+        else
+            for (size_t i = 0; i < size; i++)
+                to[i * arrays->stride] = set ? set[c * size + i] : (double)NAN;
+    }
+}
+
+static void store_coordinates(const dk_recorder *recorder, const dk_run *run,
+                              const dk_launch *launch, const double *records)
+{
+    const dk_record_arrays *arrays = &run->arrays;
+    const size_t size = launch->window_size, row = first_row(recorder, launch);
+    for (size_t t = 0; t < count_turns(launch); t++)
+        for (size_t m = 0; m < run->monitor_count; m++) {
+            const ptrdiff_t set = set_of(recorder, run, launch, t, m);
+            store_set(arrays,
+                      (row + t) * arrays->turn_stride + m * arrays->monitor_stride +
+                          launch->window_first * arrays->stride,
+                      set < 0 ? NULL : records + (size_t)set * DK_COORDINATES * size, size);
+        }
+}
+
+static void store_moments(const dk_recorder *recorder, const dk_run *run, const dk_launch *launch)
+{
+    const dk_tile_sums *totals = recorder->totals.data, none = {0};
+    dk_moments *to = run->arrays.moments + first_row(recorder, launch) * run->monitor_count;
+    for (size_t t = 0; t < count_turns(launch); t++)
+        for (size_t m = 0; m < run->monitor_count; m++) {
+            const ptrdiff_t set = set_of(recorder, run, launch, t, m);
+            *to++ = dk_moments_of(set < 0 ? &none : &totals[set]);
+        }
+}
+
 static dk_status deliver_coordinates(dk_recorder *recorder, dk_beam *beam, const dk_run *run,
                                      const dk_route *route, const dk_launch *launch)
 {
     const size_t size = launch->window_size;
     void *records = NULL;
-    DK_TRY(dk_block_fetch(&recorder->records, records_size(launch), &recorder->host_records,
-                          &records));
+    if (launch->records)
+        DK_TRY(dk_block_fetch(&recorder->records, records_size(launch), &recorder->host_records,
+                              &records));
+    if (run->arrays.coordinate[0])
+        store_coordinates(recorder, run, launch, records);
+    if (!records || !run->on_coordinates)
+        return DK_OK;
     DK_TRY(dk_block_fit(&recorder->ids, DK_HOST, 2 * size * sizeof(int64_t)));
     int64_t *ids = recorder->ids.data;
     DK_TRY(dk_beam_get(beam, launch->window_first, &(dk_particles){.count = size, .id = ids}));
@@ -108,16 +204,19 @@ static dk_status deliver_moments(dk_recorder *recorder, const dk_beam *beam, con
                                  const dk_route *route, const dk_launch *launch)
 {
     const size_t sets = count_sets(launch), size = launch->window_size;
-    if (launch->window_first == 0) {
+    if (sets > 0 && launch->window_first == 0) {
         DK_TRY(dk_block_fit(&recorder->totals, DK_HOST, sets * sizeof(dk_tile_sums)));
         memset(recorder->totals.data, 0, sets * sizeof(dk_tile_sums));
     }
     dk_tile_sums *totals = recorder->totals.data;
     const dk_summation job = {launch->records, NULL, sets, size, size, NULL};
-    DK_TRY(dk_sum_sets(beam->context, beam->storage.side, job, &recorder->sums, totals));
+    if (sets > 0)
+        DK_TRY(dk_sum_sets(beam->context, beam->storage.side, job, &recorder->sums, totals));
     if (launch->window_first + size < beam->arrays.count)
         return DK_OK;
-    for (size_t set = 0; set < sets; set++) {
+    if (run->arrays.moments)
+        store_moments(recorder, run, launch);
+    for (size_t set = 0; set < sets && run->on_moments; set++) {
         const dk_place place = place_of_set(route, launch, set);
         const dk_moments moments = dk_moments_of(&totals[set]);
         DK_TRY(run->on_moments(run->user, &place, &moments));
@@ -129,9 +228,9 @@ dk_status dk_recorder_deliver(dk_recorder *recorder, dk_beam *beam, const dk_run
                               const dk_route *route, const dk_launch *launch)
 {
     /* Moments first, since gathering the coordinates moves them. */
-    if (launch->records && run->on_moments)
+    if (takes_moments(run))
         DK_TRY(deliver_moments(recorder, beam, run, route, launch));
-    if (launch->records && run->on_coordinates)
+    if (takes_coordinates(run))
         DK_TRY(deliver_coordinates(recorder, beam, run, route, launch));
     return DK_OK;
 }
@@ -142,5 +241,6 @@ void dk_recorder_free(dk_recorder *recorder)
     dk_block_free(&recorder->host_records);
     dk_block_free(&recorder->ids);
     dk_block_free(&recorder->totals);
+    dk_block_free(&recorder->slots);
     dk_sum_space_free(&recorder->sums);
 }

@@ -1,5 +1,5 @@
-/* Takes what the kernels record at monitors to a run's callbacks. Memory is bounded: a large beam
- * is recorded a window of places at a time, and a small one many turns at a time. */
+/* Takes what the kernels record at monitors to a run's callbacks and arrays. Memory is bounded: a
+ * large beam is recorded a window of places at a time, and a small one many turns at a time. */
 #ifndef DK_TRACK_RECORDER_H
 #define DK_TRACK_RECORDER_H
 
@@ -10,6 +10,8 @@
 /* All zeros is an idle recorder. */
 typedef struct {
     dk_block records, host_records, ids, totals;
+    dk_block slots;     /* for each element and the end, its monitor on the route, or -1 */
+    int64_t first_turn; /* that the run records */
     dk_sum_space sums;
 } dk_recorder;
 
@@ -17,6 +19,13 @@ typedef struct {
     size_t window; /* places at a time */
     int32_t turns; /* at most, for one launch */
 } dk_record_limits;
+
+/* Whether anything takes the run's records. */
+bool dk_run_records(const dk_run *run);
+
+/* For each route of a run that began on `turn`, through `count` elements. */
+dk_status dk_recorder_follow(dk_recorder *recorder, const dk_run *run, const dk_route *route,
+                             size_t count, int32_t turn);
 
 dk_record_limits dk_recorder_limits(const dk_run *run, const dk_beam *beam, size_t monitors);
 

@@ -106,7 +106,7 @@ dk_status dk_route_plan(dk_route *route, const dk_program *program, const dk_run
 {
     planner p = {route, program, NULL};
     route->legs.size = route->monitors.size = route->places.size = 0;
-    if (run->monitor_count > 0 && (run->on_coordinates || run->on_moments)) {
+    if (run->monitor_count > 0) {
         p.watched = calloc(dk_lattice_count(program->lattice) + 1, sizeof *p.watched);
         if (!p.watched)
             return DK_OUT_OF_MEMORY();

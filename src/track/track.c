@@ -29,7 +29,7 @@ typedef struct {
     dk_beam *beam;
     const dk_run *run;
     dk_launch launch;
-    int32_t turns_done;
+    int32_t first_turn, turns_done;
     size_t live;     /* particles alive, as last counted */
     size_t launched; /* particles tracked in this round so far */
     bool stopping;   /* at the end of this round */
@@ -102,6 +102,9 @@ static dk_status check_run(const dk_tracker *tracker, dk_beam *beam, const dk_ru
         if (run->monitors[i] > count)
             return DK_FAIL(DK_BAD_INPUT, "the monitor at %zu is beyond the lattice's %zu elements",
                            run->monitors[i], count);
+    for (int c = 1; c < DK_COORDINATES; c++)
+        if (!run->arrays.coordinate[c] != !run->arrays.coordinate[0])
+            return DK_FAIL(DK_BAD_INPUT, "give the run all six arrays of coordinates, or none");
     return beam->torn ? dk_beam_open(beam) : DK_OK;
 }
 
@@ -203,7 +206,7 @@ static int32_t round_turns(const job *j, int32_t limit)
 {
     const dk_context *context = j->tracker->context;
     const double seconds =
-        context->gpu_state == DK_GPU_WAKING ? waking_launch_seconds : launch_seconds;
+        dk_context_gpu_state(context) == DK_GPU_WAKING ? waking_launch_seconds : launch_seconds;
     const double turn = dk_pace_turn(&j->tracker->pace, j->beam->storage.side, j->live);
     const double in_time = j->live > 0 ? fmax(seconds / turn, 1) : INT32_MAX;
     return (int32_t)fmin(fmin(in_time, limit), fmax(j->turns_done, FIRST_TURNS));
@@ -231,10 +234,10 @@ static dk_status track_round(job *j, int32_t limit)
     j->turns_done += launch->turns;
     beam->turn += j->tracker->route.passes_end ? launch->turns : 0;
     dk_context *context = j->tracker->context;
-    if (context->gpu_state == DK_GPU_ASLEEP)
-        context->forgone +=
-            fmax(0, dk_cpu_seconds() - began -
-                        launch->turns * dk_pace_turn(&j->tracker->pace, DK_GPU, j->live));
+    if (dk_context_gpu_state(context) == DK_GPU_ASLEEP)
+        (void)dk_context_forgo(context, dk_cpu_seconds() - began -
+                                            launch->turns *
+                                                dk_pace_turn(&j->tracker->pace, DK_GPU, j->live));
     return DK_OK;
 }
 
@@ -254,8 +257,12 @@ static dk_status track_round_somewhere(job *j, int32_t limit)
 /* Go on until `turns` of the run are done, each of them up to `end`. */
 static dk_status track_until(job *j, int32_t turns, size_t end)
 {
-    if (j->turns_done < turns)
-        DK_TRY(dk_route_plan(&j->tracker->route, &j->tracker->program, j->run, end));
+    dk_tracker *tracker = j->tracker;
+    if (j->turns_done >= turns)
+        return DK_OK;
+    DK_TRY(dk_route_plan(&tracker->route, &tracker->program, j->run, end));
+    DK_TRY(dk_recorder_follow(&tracker->recorder, j->run, &tracker->route,
+                              dk_lattice_count(tracker->program.lattice), j->first_turn));
     while (j->turns_done < turns) {
         if (j->stopping)
             return DK_FAIL(DK_INTERRUPTED, "tracking was stopped before turn %d", j->beam->turn);
@@ -270,14 +277,20 @@ dk_status dk_track(dk_tracker *tracker, dk_beam *beam, const dk_run *run)
     DK_TRY(dk_program_update(&tracker->program, tracker->context->threads));
     tracker->pace.cost = tracker->program.cost;
     const double limit = tracker->program.lowering.lattice.amplitude_limit;
+    dk_run heard = *run;
+    heard.monitor_count = dk_run_records(run) ? run->monitor_count : 0;
     job j = {.tracker = tracker,
              .beam = beam,
-             .run = run,
+             .run = &heard,
+             .first_turn = beam->turn,
              .launch = {.seed = run->seed,
                         .amplitude_limit = limit,
                         .reach = 0.25 * fmin(limit, 1),
                         .every = run->every},
              .live = beam->arrays.count};
-    DK_TRY(track_until(&j, run->turns - (run->end != DK_FULL_TURN), DK_FULL_TURN));
-    return track_until(&j, run->turns, run->end);
+    dk_status status = track_until(&j, run->turns - (run->end != DK_FULL_TURN), DK_FULL_TURN);
+    if (status == DK_OK)
+        status = track_until(&j, run->turns, run->end);
+    const dk_status returned = beam->home.data ? dk_beam_move(beam, DK_HOST) : DK_OK;
+    return returned != DK_OK ? returned : status;
 }

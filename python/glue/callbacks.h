@@ -1,0 +1,22 @@
+/* The library's callbacks for Python. They are in C, so that a call seldom needs the interpreter.
+ */
+#ifndef DK_PYTHON_CALLBACKS_H
+#define DK_PYTHON_CALLBACKS_H
+
+#include <driftkick/driftkick.h>
+#include <driftkick/match.h>
+
+/* The `user` of a run's. It starts as zeros. */
+typedef struct {
+    dk_writer *writers[3]; /* by dk_content */
+    double next_report;    /* [s] */
+} dk_listener;
+
+/* Point the run's callbacks at the listener, which must outlive it. */
+void dk_listen(dk_run *run, dk_listener *listener);
+
+/* For dk_transport_maps: `user` is an array with two maps for each element. */
+dk_status dk_store_maps(void *user, size_t element, const dk_transport_map *own,
+                        const dk_transport_map *accumulated);
+
+#endif
