@@ -33,6 +33,10 @@ DK_API dk_lattice_def dk_lattice_def_default(void);
 DK_API dk_status dk_lattice_create(const dk_lattice_def *def, dk_lattice **out);
 DK_API void dk_lattice_destroy(dk_lattice **lattice);
 
+/* An independent lattice with the same def, elements, notes and live variables. It costs a few
+ * nanoseconds an element. Several threads may copy one lattice at once. */
+DK_API dk_status dk_lattice_copy(const dk_lattice *lattice, dk_lattice **out);
+
 typedef struct {
     const char *sequence; /* the sequence, line or variable; NULL for the file's own choice */
     int periods;          /* copies of the stored cell in a turn; 0 for the file's periodicity */
@@ -51,9 +55,13 @@ DK_API dk_status dk_lattice_read(const char *path, const dk_read_def *def, dk_la
 DK_API dk_status dk_lattice_read_files(const char *const *paths, size_t count,
                                        const dk_read_def *def, dk_lattice **out);
 
-/* The file's variables, whose names have the letter-case rules of its format. Setting one rebuilds
- * the elements that depend on it, as if the file ended with that assignment; others keep any edits,
- * unless the number of elements changes. On failure nothing changes. */
+/* As if the file `name` held these bytes, which are not gzipped. */
+DK_API dk_status dk_lattice_read_text(const char *name, const char *text, size_t size,
+                                      const dk_read_def *def, dk_lattice **out);
+
+/* The file's variables, whose names have the letter-case rules of its format. Setting one changes
+ * the fields that depend on it, as if the file ended with that assignment. Edits of other fields
+ * stay, as do insertions and removals; where they cannot, it fails. On failure nothing changes. */
 DK_API dk_status dk_lattice_get_variable(dk_lattice *lattice, const char *name, double *value);
 DK_API dk_status dk_lattice_set_variable(dk_lattice *lattice, const char *name, double value);
 
@@ -94,6 +102,11 @@ DK_API size_t dk_lattice_find(const dk_lattice *lattice, const char *pattern, si
  * Trackers notice a change at their next call, and redo only the stretch around it. */
 DK_API dk_status dk_lattice_append(dk_lattice *lattice, const dk_element *element);
 DK_API dk_status dk_lattice_replace(dk_lattice *lattice, size_t index, const dk_element *element);
+
+/* Put `count` elements in place of the `removed` ones from `index` on; either number may be 0.
+ * They may be borrowed from any lattice, and follow no variables. */
+DK_API dk_status dk_lattice_splice(dk_lattice *lattice, size_t index, size_t removed,
+                                   const dk_element *const *elements, size_t count);
 
 /* Set normal[order] and skew[order] of one magnet, raising its order if need be. */
 DK_API dk_status dk_lattice_set_strength(dk_lattice *lattice, size_t index, int order,

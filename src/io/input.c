@@ -14,16 +14,9 @@ static size_t unread(const dk_input *input)
     return input->bytes.size - input->next;
 }
 
-static dk_status read_more(dk_input *input, bool *ended)
+static dk_status read_file(dk_input *input, char *room, size_t *size)
 {
-    dk_buffer *bytes = &input->bytes;
-    if (input->next > 0) {
-        bytes->size = unread(input);
-        memmove(bytes->data, bytes->data + input->next, bytes->size);
-        input->next = 0;
-    }
-    DK_TRY(dk_buffer_reserve(bytes, READ_SIZE + 1));
-    const int count = gzread(input->file, bytes->data + bytes->size, READ_SIZE);
+    const int count = gzread(input->file, room, READ_SIZE);
     int code = Z_OK;
     (void)gzerror(input->file, &code);
     if (code == Z_ERRNO)
@@ -31,7 +24,38 @@ static dk_status read_more(dk_input *input, bool *ended)
     if (code != Z_OK || count < 0)
         return DK_FAIL(DK_BAD_INPUT, "%s: the gzip data is %s; copy the file again", input->path,
                        code == Z_BUF_ERROR ? "truncated" : "damaged");
-    bytes->size += (size_t)count;
+    *size = (size_t)count;
+    if (!input->kept)
+        return DK_OK;
+    input->kept->whole = count == 0;
+    return dk_buffer_append(&input->kept->bytes, room, *size);
+}
+
+static size_t read_kept(dk_input *input, char *room)
+{
+    const size_t left = input->kept->bytes.size - input->taken;
+    const size_t size = left < READ_SIZE ? left : READ_SIZE;
+    if (size > 0)
+        memcpy(room, input->kept->bytes.data + input->taken, size);
+    input->taken += size;
+    return size;
+}
+
+static dk_status read_more(dk_input *input, bool *ended)
+{
+    dk_buffer *bytes = &input->bytes;
+    size_t count = 0;
+    if (input->next > 0) {
+        bytes->size = unread(input);
+        memmove(bytes->data, bytes->data + input->next, bytes->size);
+        input->next = 0;
+    }
+    DK_TRY(dk_buffer_reserve(bytes, READ_SIZE + 1));
+    if (input->file)
+        DK_TRY(read_file(input, bytes->data + bytes->size, &count));
+    else
+        count = read_kept(input, bytes->data + bytes->size);
+    bytes->size += count;
     bytes->data[bytes->size] = '\0';
     *ended = count == 0;
     return DK_OK;
@@ -46,17 +70,40 @@ dk_status dk_input_peek(dk_input *input, size_t size, const char **bytes, size_t
     return DK_OK;
 }
 
+static dk_status open_file(dk_input *input, const dk_archive *archive)
+{
+    const char *path = input->path;
+    if (archive) {
+        (void)dk_file_facts_of(path); /* which adds it */
+        dk_kept_file *kept = dk_archive_find(archive, path);
+        input->kept = kept && (kept->whole || kept->bytes.size == 0) ? kept : NULL;
+        if (kept && kept->whole)
+            return DK_OK;
+        if (archive->sealed)
+            return DK_FAIL(DK_BAD_INPUT,
+                           "%s: it is not among the files that the lattice was read from", path);
+    }
+    input->file = gzopen(path, "rbe");
+    return input->file ? DK_OK
+                       : DK_FAIL(DK_BAD_INPUT, "%s: cannot open it: %s", path, strerror(errno));
+}
+
 dk_status dk_input_open(dk_input *input, const char *path)
 {
-    *input = (dk_input){.path = path, .file = gzopen(path, "rbe")};
-    if (!input->file)
-        return DK_FAIL(DK_BAD_INPUT, "%s: cannot open it: %s", path, strerror(errno));
+    *input = (dk_input){.path = path};
+    DK_TRY(open_file(input, dk_archive_in_use()));
     const char *start = NULL;
     size_t count = 0;
     DK_TRY(dk_input_peek(input, 3, &start, &count));
     if (strncmp(start, "\xEF\xBB\xBF", 3) == 0)
         input->next = 3;
     return DK_OK;
+}
+
+void dk_input_keep_no_more(dk_input *input)
+{
+    if (input->file)
+        input->kept = NULL;
 }
 
 void dk_input_close(dk_input *input)

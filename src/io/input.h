@@ -2,7 +2,7 @@
 #ifndef DK_IO_INPUT_H
 #define DK_IO_INPUT_H
 
-#include "base/buffer.h"
+#include "io/archive.h"
 
 enum { DK_MAX_LINE = 1 << 20 }; /* bytes */
 
@@ -12,11 +12,16 @@ typedef struct {
     struct gzFile_s *file;
     dk_buffer bytes; /* read so far; those before `next` are used up */
     size_t next;
+    dk_kept_file *kept; /* takes a copy of the file; or stands for it, from byte `taken` on */
+    size_t taken;
 } dk_input;
 
 /* Close it after a failure too. A UTF-8 byte order mark is dropped. */
 dk_status dk_input_open(dk_input *input, const char *path);
 void dk_input_close(dk_input *input);
+
+/* Spare the archive in use the rest of this file. */
+void dk_input_keep_no_more(dk_input *input);
 
 /* The unread bytes, at least `size` of them unless the file ends first, without using them up.
  * A zero byte follows them. They stay valid until the next call. */

@@ -11,8 +11,18 @@ dk_status dk_lattice_add_note(dk_lattice *lattice, const char *format, ...)
 
 dk_status dk_lattice_add_called_file(dk_lattice *lattice, const char *path);
 
-/* Remove all elements. */
-void dk_lattice_clear(dk_lattice *lattice);
+/* For each element, the index of the one that it came from in the lattice that the variables
+ * build. Those that have one are in rising order. */
+#define DK_NO_ORIGIN UINT32_MAX
+uint32_t *dk_lattice_origins(const dk_lattice *lattice);
+
+/* Push and put take over a checked dk_element_copy. Pushes need room reserved for them. */
+dk_status dk_lattice_reserve(dk_lattice *lattice, size_t extra);
+void dk_lattice_push(dk_lattice *lattice, const dk_element *copy, uint32_t origin);
+void dk_lattice_put(dk_lattice *lattice, size_t index, const dk_element *copy);
+
+/* Splice in all the elements of `donor`, with their origins, and leave it empty. */
+dk_status dk_lattice_move_in(dk_lattice *lattice, size_t index, size_t removed, dk_lattice *donor);
 
 /* Where it keeps its live variables; that holds NULL if there are none. */
 typedef struct dk_knobs dk_knobs;

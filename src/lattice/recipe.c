@@ -1,17 +1,10 @@
-#include "lattice/recipe.h"
-
 #include "base/error.h"
-#include "lattice/element.h"
+#include "lattice/knobs.h"
+#include "lattice/texts.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-struct dk_knobs {
-    dk_recipe recipe;
-    dk_read_def options;
-    dk_lattice *built; /* by the present values, with no edits; NULL until one is first set */
-};
 
 void dk_read_def_apply(const dk_read_def *options, dk_reference *reference)
 {
@@ -29,117 +22,217 @@ dk_status dk_lattice_follow(dk_lattice *lattice, dk_recipe recipe, const dk_read
         return DK_OUT_OF_MEMORY();
     }
     knobs->recipe = recipe;
-    knobs->options = *options;
-    knobs->options.sequence = knobs->options.format = NULL;
-    return recipe.build(recipe.model, &knobs->options, lattice);
+    dk_read_def numbers = *options;
+    numbers.sequence = numbers.format = NULL;
+    return recipe.build(recipe.model, &numbers, lattice);
+}
+
+dk_reading *dk_reading_create(void)
+{
+    dk_reading *reading = calloc(1, sizeof *reading);
+    if (reading)
+        atomic_init(&reading->users, 1);
+    return reading;
+}
+
+static dk_reading *share(dk_reading *reading)
+{
+    atomic_fetch_add(&reading->users, 1);
+    return reading;
+}
+
+void dk_reading_release(dk_reading *reading)
+{
+    if (!reading || atomic_fetch_sub(&reading->users, 1) > 1)
+        return;
+    dk_archive_free(&reading->archive);
+    dk_buffer_free(&reading->paths);
+    dk_buffer_free(&reading->format);
+    dk_buffer_free(&reading->sequence);
+    dk_names_free(&reading->variables);
+    free(reading);
+}
+
+dk_status dk_knobs_begin(dk_lattice *lattice, dk_reading *reading)
+{
+    dk_knobs *knobs = *dk_lattice_knobs(lattice);
+    const dk_names *names = &knobs->recipe.variables->names;
+    knobs->reading = share(reading);
+    reading->archive.sealed = true;
+    for (dk_symbol i = 0; i < dk_names_count(names); i++) {
+        const char *name = dk_names_text(names, i);
+        DK_TRY(dk_names_add(&reading->variables, name, strlen(name), &(dk_symbol){0}));
+    }
+    knobs->built_count = dk_lattice_count(lattice);
+    for (uint32_t i = 0; i < knobs->built_count; i++)
+        dk_lattice_origins(lattice)[i] = i;
+    return dk_lattice_copy(lattice, &knobs->built);
+}
+
+dk_status dk_knobs_copy(const dk_knobs *knobs, dk_knobs **out)
+{
+    dk_knobs *copy = *out = calloc(1, sizeof *copy);
+    if (!copy)
+        return DK_OUT_OF_MEMORY();
+    copy->reading = share(knobs->reading);
+    copy->built_count = knobs->built_count;
+    DK_TRY(dk_buffer_append(&copy->names, knobs->names.data, knobs->names.size));
+    return dk_buffer_append(&copy->values, knobs->values.data, knobs->values.size);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): the built lattice's knobs have none of their own */
+static void drop_model(dk_knobs *knobs)
+{
+    if (knobs->recipe.model)
+        knobs->recipe.destroy(knobs->recipe.model);
+    knobs->recipe = (dk_recipe){0};
+    dk_lattice_destroy(&knobs->built);
 }
 
 void dk_knobs_free(dk_knobs *knobs)
 {
     if (!knobs)
         return;
-    knobs->recipe.destroy(knobs->recipe.model);
-    dk_lattice_destroy(&knobs->built);
+    drop_model(knobs);
+    dk_reading_release(knobs->reading);
+    dk_buffer_free(&knobs->names);
+    dk_buffer_free(&knobs->values);
     free(knobs);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static dk_status build(const dk_knobs *knobs, dk_lattice *lattice)
 {
-    DK_TRY(knobs->recipe.build(knobs->recipe.model, &knobs->options, lattice));
+    const dk_read_def *options = &knobs->reading->options;
+    dk_archive_use(&knobs->reading->archive);
+    const dk_status status = knobs->recipe.build(knobs->recipe.model, options, lattice);
+    dk_archive_use(NULL);
+    DK_TRY(status);
     dk_lattice_def def = dk_lattice_get_def(lattice);
-    dk_read_def_apply(&knobs->options, &def.reference);
+    dk_read_def_apply(options, &def.reference);
     DK_TRY(dk_lattice_set_def(lattice, &def));
-    return knobs->options.periods ? dk_lattice_repeat(lattice, knobs->options.periods) : DK_OK;
+    return options->periods ? dk_lattice_repeat(lattice, options->periods) : DK_OK;
 }
 
+/* The caller destroys *out even on failure. */
 static dk_status build_anew(const dk_knobs *knobs, dk_lattice **out)
 {
     const dk_lattice_def def = dk_lattice_def_default();
+    dk_lattice_destroy(out);
     DK_TRY(dk_lattice_create(&def, out));
-    const dk_status status = build(knobs, *out);
-    if (status != DK_OK)
-        dk_lattice_destroy(out);
-    return status;
+    return build(knobs, *out);
 }
 
-static bool same_numbers(const double *a, const double *b, size_t size)
+static dk_status find_variable(const dk_knobs *knobs, const char *name, dk_symbol *symbol)
 {
-    return memcmp((const char *)a, (const char *)b, size) == 0;
-}
-
-/* Give the lattice what differs between two builds. */
-static dk_status carry_over(dk_lattice *lattice, const dk_lattice *before, const dk_lattice *after)
-{
-    const dk_lattice_def old = dk_lattice_get_def(before), new = dk_lattice_get_def(after);
-    if (old.reference.mass != new.reference.mass || old.reference.charge != new.reference.charge ||
-        old.reference.energy != new.reference.energy ||
-        !same_numbers((const double *)&old.initial, (const double *)&new.initial,
-                      sizeof old.initial)) {
-        dk_lattice_def def = dk_lattice_get_def(lattice);
-        def.reference = new.reference;
-        def.initial = new.initial;
-        DK_TRY(dk_lattice_set_def(lattice, &def));
-    }
-    const size_t count = dk_lattice_count(after);
-    const bool aligned = count == dk_lattice_count(before) && count == dk_lattice_count(lattice);
-    if (!aligned)
-        dk_lattice_clear(lattice);
-    for (size_t i = 0; i < count; i++) {
-        const dk_element *element = dk_lattice_element(after, i);
-        if (!aligned)
-            DK_TRY(dk_lattice_append(lattice, element));
-        else if (!dk_elements_equal(element, dk_lattice_element(before, i)))
-            DK_TRY(dk_lattice_replace(lattice, i, element));
-    }
-    return DK_OK;
-}
-
-static dk_status find_variable(dk_lattice *lattice, const char *name, dk_symbol *symbol)
-{
-    const dk_knobs *knobs = *dk_lattice_knobs(lattice);
     if (knobs && dk_names_find(&knobs->recipe.variables->names, name, strlen(name), symbol))
         return DK_OK;
     return DK_FAIL(DK_BAD_INPUT, "the lattice has no variable '%.80s'%s", name,
                    knobs ? "" : ": its format has none");
 }
 
+/* Some variables come to exist only in a build with other values. */
+static dk_status set_again(dk_knobs *knobs)
+{
+    const double *value = (const double *)knobs->values.data;
+    for (const char *name = NULL; (name = dk_texts_next(&knobs->names, name)); value++) {
+        dk_symbol symbol = 0;
+        if (find_variable(knobs, name, &symbol) != DK_OK)
+            DK_TRY(build_anew(knobs, &knobs->built));
+        DK_TRY(find_variable(knobs, name, &symbol));
+        dk_variables_define(knobs->recipe.variables, symbol, (dk_expression){.value = *value});
+    }
+    return knobs->names.size > 0 ? build_anew(knobs, &knobs->built) : DK_OK;
+}
+
+static dk_status read_again(dk_knobs *knobs)
+{
+    DK_TRY(dk_reading_run(knobs->reading, &knobs->built));
+    dk_knobs *fresh = *dk_lattice_knobs(knobs->built);
+    knobs->recipe = fresh->recipe;
+    fresh->recipe = (dk_recipe){0};
+    DK_TRY(set_again(knobs));
+    if (dk_lattice_count(knobs->built) != knobs->built_count)
+        return DK_FAIL(DK_BAD_INPUT,
+                       "this release makes %zu elements of them, not %zu; load them anew",
+                       dk_lattice_count(knobs->built), knobs->built_count);
+    return DK_OK;
+}
+
+static dk_status need_model(dk_knobs *knobs)
+{
+    const dk_status status = !knobs || knobs->recipe.model ? DK_OK : read_again(knobs);
+    if (status == DK_OK)
+        return DK_OK;
+    drop_model(knobs);
+    return DK_FAIL_AT(status, "cannot get the variables from the lattice's copies of its files");
+}
+
 dk_status dk_lattice_get_variable(dk_lattice *lattice, const char *name, double *value)
 {
+    dk_knobs *knobs = *dk_lattice_knobs(lattice);
     dk_symbol symbol = 0;
-    DK_TRY(find_variable(lattice, name, &symbol));
-    return dk_variable_value((*dk_lattice_knobs(lattice))->recipe.variables, symbol, value);
+    DK_TRY(need_model(knobs));
+    DK_TRY(find_variable(knobs, name, &symbol));
+    return dk_variable_value(knobs->recipe.variables, symbol, value);
+}
+
+/* There is room for it. */
+static void remember(dk_knobs *knobs, const char *name, double value)
+{
+    size_t index = 0;
+    if (!dk_texts_find(&knobs->names, name, &index)) {
+        (void)dk_texts_add(&knobs->names, name);
+        knobs->values.size += sizeof value;
+    }
+    ((double *)knobs->values.data)[index] = value;
+}
+
+static dk_status rebuild(dk_lattice *lattice, dk_knobs *knobs)
+{
+    dk_lattice *built = NULL, *unused = knobs->built;
+    dk_status status = build_anew(knobs, &built);
+    if (status == DK_OK)
+        status = dk_lattice_merge(lattice, knobs->built, built);
+    if (status == DK_OK) {
+        knobs->built = built;
+        knobs->built_count = dk_lattice_count(built);
+    }
+    dk_lattice_destroy(status == DK_OK ? &unused : &built);
+    return status;
 }
 
 dk_status dk_lattice_set_variable(dk_lattice *lattice, const char *name, double value)
 {
-    dk_symbol symbol = 0;
-    DK_TRY(find_variable(lattice, name, &symbol));
-    if (!isfinite(value))
-        return DK_FAIL(DK_BAD_INPUT, "the value for '%.80s' is not finite", name);
     dk_knobs *knobs = *dk_lattice_knobs(lattice);
-    if (dk_variable_of(knobs->recipe.variables, symbol)->constant)
-        return DK_FAIL(DK_BAD_INPUT, "'%.80s' is a constant, so it cannot be set", name);
-    if (!knobs->built)
-        DK_TRY(build_anew(knobs, &knobs->built));
+    dk_symbol symbol = 0;
+    DK_TRY(need_model(knobs));
+    DK_TRY(find_variable(knobs, name, &symbol));
     dk_variables *variables = knobs->recipe.variables;
     const dk_variable old = *dk_variable_of(variables, symbol);
+    if (!isfinite(value))
+        return DK_FAIL(DK_BAD_INPUT, "the value for '%.80s' is not finite", name);
+    if (old.constant)
+        return DK_FAIL(DK_BAD_INPUT, "'%.80s' is a constant, so it cannot be set", name);
+    DK_TRY(dk_buffer_reserve(&knobs->names, DK_MAX_NAME + 1));
+    DK_TRY(dk_buffer_reserve(&knobs->values, sizeof value));
     dk_variables_define(variables, symbol, (dk_expression){.value = value});
-    dk_lattice *built = NULL;
-    const dk_status status = build_anew(knobs, &built);
+    const dk_status status = rebuild(lattice, knobs);
     if (status != DK_OK) {
         *dk_variable_of(variables, symbol) = old;
         dk_variables_touch(variables);
         return DK_FAIL_AT(status, "with %.80s = %g", name, value);
     }
-    const dk_status carried = carry_over(lattice, knobs->built, built);
-    dk_lattice_destroy(&knobs->built);
-    knobs->built = built;
-    return carried;
+    remember(knobs, dk_names_text(&variables->names, symbol), value);
+    return DK_OK;
 }
 
 const char *dk_lattice_variable_name(const dk_lattice *lattice, size_t index)
 {
     const dk_knobs *knobs = *dk_lattice_knobs((dk_lattice *)lattice);
-    const dk_names *names = knobs ? &knobs->recipe.variables->names : NULL;
-    return names && index < dk_names_count(names) ? dk_names_text(names, (dk_symbol)index) : NULL;
+    if (!knobs)
+        return NULL;
+    const dk_names *names =
+        knobs->recipe.model ? &knobs->recipe.variables->names : &knobs->reading->variables;
+    return index < dk_names_count(names) ? dk_names_text(names, (dk_symbol)index) : NULL;
 }

@@ -18,8 +18,6 @@ typedef struct {
 /* Build an empty lattice by a recipe, which it takes over even on failure. */
 dk_status dk_lattice_follow(dk_lattice *lattice, dk_recipe recipe, const dk_read_def *options);
 
-void dk_knobs_free(dk_knobs *knobs);
-
 /* Put the particle and energy that the user gave over the file's. That is done to every lattice
  * once it is built; a format whose strengths depend on them does it sooner too. */
 void dk_read_def_apply(const dk_read_def *options, dk_reference *reference);

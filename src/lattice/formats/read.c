@@ -2,6 +2,8 @@
 #include "base/constants.h"
 #include "base/error.h"
 #include "lattice/formats/source.h"
+#include "lattice/knobs.h"
+#include "lattice/texts.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -41,23 +43,23 @@ typedef struct {
     dk_status (*read)(dk_source *source);
     const char *endings; /* a pattern of those that mean this format and no other */
     bool (*looks_like)(const char *text);
-    bool has_sequences, takes_several;
+    bool has_sequences, takes_several, has_variables;
 } format;
 
 enum { AT_MAT, AT_JSON, XSUITE };
 
 static const format formats[] = {
-    [AT_MAT] = {"at-mat", dk_read_at_mat, NULL, NULL, true, false},
-    [AT_JSON] = {"at-json", dk_read_at_json, NULL, NULL, false, false},
-    [XSUITE] = {"xsuite", dk_read_xsuite, NULL, NULL, true, false},
-    {"tfs", dk_read_tfs, "*.tfs?(.gz)", dk_looks_like_tfs, false, false},
-    {"pals", dk_read_pals, "*.@(yaml|yml|pals.json)?(.gz)", dk_looks_like_pals, true, false},
-    {"trackcpp", dk_read_trackcpp, NULL, looks_like_trackcpp, false, false},
-    {"tracy", dk_read_tracy, NULL, looks_like_tracy, false, false},
-    {"at-m", dk_read_at_m, "*.m?(.gz)", dk_looks_like_at_m, true, false},
-    {"elegant", dk_read_elegant, "*.@(lte|ele)?(.gz)", dk_looks_like_elegant, true, true},
-    {"mad8", dk_read_mad8, "*.@(mad8|xsif)?(.gz)", dk_looks_like_mad8, true, true},
-    {"madx", dk_read_madx, "*.madx?(.gz)", dk_looks_like_madx, true, true}};
+    [AT_MAT] = {"at-mat", dk_read_at_mat, NULL, NULL, true, false, false},
+    [AT_JSON] = {"at-json", dk_read_at_json, NULL, NULL, false, false, false},
+    [XSUITE] = {"xsuite", dk_read_xsuite, NULL, NULL, true, false, true},
+    {"tfs", dk_read_tfs, "*.tfs?(.gz)", dk_looks_like_tfs, false, false, false},
+    {"pals", dk_read_pals, "*.@(yaml|yml|pals.json)?(.gz)", dk_looks_like_pals, true, false, true},
+    {"trackcpp", dk_read_trackcpp, NULL, looks_like_trackcpp, false, false, false},
+    {"tracy", dk_read_tracy, NULL, looks_like_tracy, false, false, false},
+    {"at-m", dk_read_at_m, "*.m?(.gz)", dk_looks_like_at_m, true, false, true},
+    {"elegant", dk_read_elegant, "*.@(lte|ele)?(.gz)", dk_looks_like_elegant, true, true, true},
+    {"mad8", dk_read_mad8, "*.@(mad8|xsif)?(.gz)", dk_looks_like_mad8, true, true, true},
+    {"madx", dk_read_madx, "*.madx?(.gz)", dk_looks_like_madx, true, true, true}};
 
 static dk_status name_format(const char *name, const format **found)
 {
@@ -159,12 +161,17 @@ static dk_status finish(dk_source *source)
     return periods ? dk_lattice_repeat(lattice, periods) : DK_OK;
 }
 
-static dk_status read_source(dk_source *source, const char *path)
+static dk_status read_source(dk_source *source, dk_reading *reading)
 {
+    const char *path = reading->paths.data;
     const format *found = NULL;
     bool guessed = false;
     DK_TRY(dk_input_open(&source->input, path));
     DK_TRY(find_format(source, &found, &guessed));
+    if (!found->has_variables && reading->archive.sealed)
+        return DK_FAIL(DK_BAD_INPUT, "%s: its format has no variables", path);
+    if (!found->has_variables)
+        dk_input_keep_no_more(&source->input);
     if (source->options.sequence && !found->has_sequences)
         return DK_FAIL(DK_BAD_INPUT,
                        "%s: the file holds one lattice, so there is no sequence to choose", path);
@@ -183,21 +190,83 @@ static dk_status read_source(dk_source *source, const char *path)
     return status == DK_OK ? DK_OK : DK_FAIL_AT(status, "%s", path);
 }
 
+dk_status dk_reading_run(dk_reading *reading, dk_lattice **out)
+{
+    dk_buffer more = {0};
+    dk_source source = {.options = reading->options, .def = dk_lattice_def_default()};
+    source.options.format = reading->format.data;
+    source.options.sequence = reading->sequence.data;
+    dk_status status = DK_OK;
+    for (const char *path = reading->paths.data;
+         status == DK_OK && (path = dk_texts_next(&reading->paths, path)); source.more_count++)
+        status = dk_buffer_append(&more, (const void *)&path, sizeof path);
+    source.more_paths = (const char *const *)more.data;
+    dk_archive_use(&reading->archive);
+    if (status == DK_OK)
+        status = read_source(&source, reading);
+    dk_archive_use(NULL);
+    dk_input_close(&source.input);
+    dk_buffer_free(&more);
+    if (status != DK_OK)
+        dk_lattice_destroy(&source.lattice);
+    *out = source.lattice;
+    return status;
+}
+
+static dk_status read_first_time(dk_reading *reading, const dk_read_def *def, dk_lattice **out)
+{
+    if (def && def->format)
+        DK_TRY(dk_texts_add(&reading->format, def->format));
+    if (def && def->sequence)
+        DK_TRY(dk_texts_add(&reading->sequence, def->sequence));
+    reading->options = def ? *def : (dk_read_def){0};
+    reading->options.format = reading->options.sequence = NULL;
+    DK_TRY(dk_reading_run(reading, out));
+    const dk_status status = *dk_lattice_knobs(*out) ? dk_knobs_begin(*out, reading) : DK_OK;
+    if (status != DK_OK)
+        dk_lattice_destroy(out);
+    return status;
+}
+
 dk_status dk_lattice_read_files(const char *const *paths, size_t count, const dk_read_def *def,
                                 dk_lattice **out)
 {
     *out = NULL;
     if (count == 0)
         return DK_FAIL(DK_BAD_INPUT, "no lattice file is given");
-    dk_source source = {.options = def ? *def : (dk_read_def){0},
-                        .def = dk_lattice_def_default(),
-                        .more_paths = paths + 1,
-                        .more_count = count - 1};
-    const dk_status status = read_source(&source, paths[0]);
-    dk_input_close(&source.input);
-    if (status != DK_OK)
-        dk_lattice_destroy(&source.lattice);
-    *out = source.lattice;
+    dk_reading *reading = dk_reading_create();
+    dk_status status = reading ? DK_OK : DK_OUT_OF_MEMORY();
+    for (size_t i = 0; i < count && status == DK_OK; i++)
+        status = dk_texts_add(&reading->paths, paths[i]);
+    if (status == DK_OK)
+        status = read_first_time(reading, def, out);
+    dk_reading_release(reading);
+    return status;
+}
+
+static dk_status keep_text(dk_reading *reading, const char *name, const char *text, size_t size)
+{
+    if (size > DK_MAX_LATTICE_BYTES)
+        return DK_FAIL(DK_BAD_INPUT, "%s: the text is larger than the limit of %d MiB", name,
+                       DK_MAX_LATTICE_BYTES >> 20);
+    dk_kept_file *file = dk_archive_add(&reading->archive, name);
+    if (!file)
+        return DK_OUT_OF_MEMORY();
+    file->facts = (dk_file_facts){.regular = true, .device = UINT64_MAX, .size = size};
+    file->whole = true;
+    DK_TRY(dk_buffer_append(&file->bytes, text, size));
+    return dk_texts_add(&reading->paths, name);
+}
+
+dk_status dk_lattice_read_text(const char *name, const char *text, size_t size,
+                               const dk_read_def *def, dk_lattice **out)
+{
+    *out = NULL;
+    dk_reading *reading = dk_reading_create();
+    dk_status status = reading ? keep_text(reading, name, text, size) : DK_OUT_OF_MEMORY();
+    if (status == DK_OK)
+        status = read_first_time(reading, def, out);
+    dk_reading_release(reading);
     return status;
 }
 

@@ -8,7 +8,6 @@
 
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum { NONE = 4, QUARTER_VERTICES = 33, MAX_LINES = 10 * DK_MAX_VERTICES };
 
@@ -128,10 +127,9 @@ static dk_status read_outline(dk_mad_draft *d, const char *name)
 {
     enum { MAX_BYTES = 1 << 17 };
     char path[PATH_MAX];
-    struct stat file;
     const bool found = dk_lies_beside(d->builder->path ? d->builder->path : "", name, path) ||
                        dk_lies_beside("", name, path);
-    if (!found || stat(path, &file) != 0 || file.st_size > MAX_BYTES)
+    if (!found || dk_file_facts_of(path).size > MAX_BYTES)
         return DK_FAIL(DK_BAD_INPUT,
                        "the APERTYPE '%.80s' is not CIRCLE, ELLIPSE, RECTANGLE, RECTCIRCLE, "
                        "LHCSCREEN, RECTELLIPSE, RACETRACK, OCTAGON or a file of x and y",

@@ -89,9 +89,9 @@ void dk_write_piece(dk_writer_job *w, const dk_element *element)
     w->target->piece(w, &piece);
     while (w->later.size > waiting) {
         w->later.size -= sizeof(dk_element *);
-        dk_element *next = *(dk_element **)(w->later.data + w->later.size);
+        const dk_element *next = *(const dk_element **)(w->later.data + w->later.size);
         dk_write_piece(w, next);
-        free(next);
+        dk_element_release(next);
     }
 }
 
@@ -106,10 +106,10 @@ void dk_write_beside(dk_writer_job *w, int end, dk_element part)
         dk_write_piece(w, &part);
         return;
     }
-    dk_element *copy = dk_element_copy(&part);
+    const dk_element *copy = dk_element_copy(&part);
     dk_keep(w, copy ? dk_buffer_reserve(&w->later, sizeof(dk_element *)) : DK_OUT_OF_MEMORY());
     if (w->status != DK_OK)
-        free(copy);
+        dk_element_release(copy);
     else
         dk_keep(w, dk_buffer_append(&w->later, (const void *)&copy, sizeof(dk_element *)));
 }
