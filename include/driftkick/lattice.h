@@ -37,6 +37,13 @@ DK_API void dk_lattice_destroy(dk_lattice **lattice);
  * nanoseconds an element. Several threads may copy one lattice at once. */
 DK_API dk_status dk_lattice_copy(const dk_lattice *lattice, dk_lattice **out);
 
+/* All that a copy has, as bytes that this and later releases can unpack on any machine. They hold
+ * the text of the lattice's files if it has variables. *size becomes their number; if that is more
+ * than `capacity`, `bytes` holds nothing of use, and may be NULL. Unpacking opens no file. */
+DK_API dk_status dk_lattice_pack(const dk_lattice *lattice, void *bytes, size_t capacity,
+                                 size_t *size);
+DK_API dk_status dk_lattice_unpack(const void *bytes, size_t size, dk_lattice **out);
+
 typedef struct {
     const char *sequence; /* the sequence, line or variable; NULL for the file's own choice */
     int periods;          /* copies of the stored cell in a turn; 0 for the file's periodicity */

@@ -21,7 +21,7 @@ typedef struct {
 struct dk_knobs {
     dk_reading *reading;
     dk_buffer names, values; /* texts and doubles: the variables that were set */
-    size_t built_count;      /* of the elements that those values build */
+    uint64_t built_count;    /* of the elements that those values build */
     dk_recipe recipe;        /* has no model until one is needed */
     dk_lattice *built;       /* by the present values, with no edits; NULL with no model */
 };

@@ -122,9 +122,19 @@ dk_status dk_lattice_copy(const dk_lattice *lattice, dk_lattice **out)
     return status;
 }
 
-dk_knobs **dk_lattice_knobs(dk_lattice *lattice)
+dk_knobs **dk_lattice_knobs(const dk_lattice *lattice)
 {
-    return &lattice->knobs;
+    return (dk_knobs **)&lattice->knobs;
+}
+
+dk_buffer *dk_lattice_notes(const dk_lattice *lattice)
+{
+    return (dk_buffer *)&lattice->notes;
+}
+
+dk_buffer *dk_lattice_called_files(const dk_lattice *lattice)
+{
+    return (dk_buffer *)&lattice->called;
 }
 
 void dk_lattice_destroy(dk_lattice **lattice)

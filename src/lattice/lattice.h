@@ -2,6 +2,8 @@
 #ifndef DK_LATTICE_LATTICE_H
 #define DK_LATTICE_LATTICE_H
 
+#include "base/buffer.h"
+
 #include <driftkick/lattice.h>
 
 #include <stdint.h>
@@ -10,6 +12,10 @@ dk_status dk_lattice_add_note(dk_lattice *lattice, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 dk_status dk_lattice_add_called_file(dk_lattice *lattice, const char *path);
+
+/* Both as texts.h has them. */
+dk_buffer *dk_lattice_notes(const dk_lattice *lattice);
+dk_buffer *dk_lattice_called_files(const dk_lattice *lattice);
 
 /* For each element, the index of the one that it came from in the lattice that the variables
  * build. Those that have one are in rising order. */
@@ -26,7 +32,7 @@ dk_status dk_lattice_move_in(dk_lattice *lattice, size_t index, size_t removed, 
 
 /* Where it keeps its live variables; that holds NULL if there are none. */
 typedef struct dk_knobs dk_knobs;
-dk_knobs **dk_lattice_knobs(dk_lattice *lattice);
+dk_knobs **dk_lattice_knobs(const dk_lattice *lattice);
 
 /* Make the lattice `periods` copies of what it holds. */
 dk_status dk_lattice_repeat(dk_lattice *lattice, int periods);

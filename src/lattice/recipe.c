@@ -155,7 +155,7 @@ static dk_status read_again(dk_knobs *knobs)
     if (dk_lattice_count(knobs->built) != knobs->built_count)
         return DK_FAIL(DK_BAD_INPUT,
                        "this release makes %zu elements of them, not %zu; load them anew",
-                       dk_lattice_count(knobs->built), knobs->built_count);
+                       dk_lattice_count(knobs->built), (size_t)knobs->built_count);
     return DK_OK;
 }
 
@@ -229,7 +229,7 @@ dk_status dk_lattice_set_variable(dk_lattice *lattice, const char *name, double 
 
 const char *dk_lattice_variable_name(const dk_lattice *lattice, size_t index)
 {
-    const dk_knobs *knobs = *dk_lattice_knobs((dk_lattice *)lattice);
+    const dk_knobs *knobs = *dk_lattice_knobs(lattice);
     if (!knobs)
         return NULL;
     const dk_names *names =

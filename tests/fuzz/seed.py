@@ -8,8 +8,8 @@ import at
 import scipy.io
 
 ROOT = Path(__file__).resolve().parents[2]
-lattices, particles = (Path(sys.argv[1]) / name for name in ("lattice", "particles"))
-for folder, pattern in ((lattices, "line.*"), (particles, "beam-*.??[sv]")):
+lattices, particles, packs = (Path(sys.argv[1]) / name for name in ("lattice", "particles", "pack"))
+for folder, pattern in ((lattices, "line.*"), (particles, "beam-*.??[sv]"), (packs, "*.packed")):
     folder.mkdir(parents=True, exist_ok=True)
     for path in (ROOT / "tests/data").glob(pattern):
         shutil.copy(path, folder)
