@@ -26,8 +26,11 @@ include(cmake/kernels.cmake)
 
 add_library(driftkick SHARED ${objects})
 add_library(driftkick::driftkick ALIAS driftkick)
-set_target_properties(driftkick PROPERTIES VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE C)
+set_target_properties(driftkick PROPERTIES LINKER_LANGUAGE C)
+if(NOT SKBUILD) # a wheel would hold a copy for each link
+  set_target_properties(driftkick PROPERTIES VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 target_include_directories(driftkick INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(driftkick PRIVATE driftkick_libraries)

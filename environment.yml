@@ -15,6 +15,7 @@ dependencies:
   - json-c
   - zlib
   - yaml
+  - libblas=*=*netlib
   - liblapacke=*=*netlib
   # For `make test` and `make bench`.
   - cmocka
