@@ -19,7 +19,7 @@ enum { POINTS = 2 * DK_TRANSVERSE };
 static void find_shift(const dk_optics *o, double shift[DK_COORDINATES])
 {
     for (int c = 0; c < DK_COORDINATES; c++)
-        shift[c] = o->size == DK_COORDINATES ? c == DK_ZETA : o->stations->matrix.at[c][DK_DELTA];
+        shift[c] = o->size == DK_COORDINATES ? c == DK_ZETA : o->start.at[c][DK_DELTA];
     if (o->size == DK_COORDINATES)
         (void)dk_matrix_fixed_point(&o->turn, o->size, shift);
     for (int c = 0; c < DK_COORDINATES; c++)
@@ -35,7 +35,7 @@ static void find_phases(const dk_optics *o, double (*z)[DK_COORDINATES], double 
         for (int k = 0; k < DK_TRANSVERSE; k++)
             end.at[c][k] = z[k][c] - z[k + DK_TRANSVERSE][c];
     if (o->size > 0)
-        (void)dk_matrix_divide(&o->stations->matrix, &end);
+        (void)dk_matrix_divide(&o->start, &end);
     for (int mode = 0; mode < 2; mode++)
         phases[mode] =
             o->size > 0 ? dk_turning_angle(&end, mode) / (2 * DK_PI) : dk_phase_of(&end, mode);
@@ -51,10 +51,14 @@ dk_status dk_find_chromaticity(dk_optics *o)
         const double amplitude = i % POINTS < DK_TRANSVERSE ? AMPLITUDE : -AMPLITUDE;
         for (int c = 0; c < DK_COORDINATES; c++)
             z[i][c] = start->orbit[c] + delta * shift[c] +
-                      amplitude * start->matrix.at[c][i % DK_TRANSVERSE];
+                      amplitude * o->start.at[c][i % DK_TRANSVERSE];
     }
     dk_emitter whole = {0};
-    dk_merge_ops(&whole, dk_optics_ops(o, 0), dk_optics_ops(o, o->count));
+    dk_merger merger = {.out = &whole};
+    for (size_t i = 0; i < o->count; i++)
+        dk_merger_add(&merger, dk_optics_ops(o, i),
+                      (const dk_op *)(o->code.data + o->stations[i].design->code_end));
+    dk_merger_finish(&merger);
     if (!whole.failed)
         dk_host_pass((const dk_op *)whole.code.data, z, DK_COUNT_OF(z));
     dk_buffer_free(&whole.code);

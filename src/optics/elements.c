@@ -29,36 +29,32 @@ void dk_optics_emit(dk_emitter *out, const dk_optics *optics, const dk_element *
     dk_lower_element(out, &optics->lowering, element, (int)index);
 }
 
-static size_t code_size(const dk_optics *optics, size_t index)
+/* A clock comes before any operation that reads zeta. */
+static bool reads_zeta(const dk_op *op)
 {
-    return optics->stations[index + 1].code - optics->stations[index].code;
+    while (op->code != DK_OP_END && op->code != DK_OP_CLOCK)
+        op += op->size;
+    return op->code == DK_OP_CLOCK;
 }
 
-/* A lattice without errors repeats a few elements many times. One that is missed only costs time.
- */
-static void find_twins(dk_optics *optics)
+static dk_design *add_design(dk_optics *optics, dk_emitter *out, size_t index)
 {
-    enum { BITS = 12 };
-    uint32_t latest[1 << BITS] = {0};
-    for (size_t i = 0; i < optics->count; i++) {
-        const char *code = (const char *)dk_optics_ops(optics, i);
-        const size_t size = code_size(optics, i);
-        uint64_t hash = 0, word;
-        for (size_t at = 0; at < size; at += sizeof word) {
-            memcpy(&word, code + at, sizeof word);
-            hash = (hash + word + (hash >> 32)) * 0x9e3779b97f4a7c15;
-        }
-        uint32_t *slot = &latest[hash >> (64 - BITS)];
-        const bool same = code_size(optics, *slot) == size &&
-                          memcmp(code, (const char *)dk_optics_ops(optics, *slot), size) == 0;
-        optics->stations[i].twin = same ? *slot : i;
-        *slot = (uint32_t)i;
-    }
+    const dk_element *e = dk_lattice_element(optics->lattice, index);
+    const size_t code = out->code.size;
+    dk_optics_emit(out, optics, e, index);
+    optics->summary.rf |= dk_rf_is_on(&optics->lowering, e) && !is_coasting(optics);
+    optics->summary.radiation |= dk_radiation_of(&optics->lowering, e) != DK_RADIATION_OFF;
+    dk_design *design = &optics->designs[optics->design_count++];
+    *design = (dk_design){.code = code,
+                          .code_end = out->code.size,
+                          .length = e->length,
+                          .rough_advance = {dk_rough_advance(e, 0), dk_rough_advance(e, 1)}};
+    design->reads_zeta = !out->failed && reads_zeta((const dk_op *)(out->code.data + code));
+    return design;
 }
 
 dk_status dk_optics_lower(dk_optics *optics, dk_tracker_def physics)
 {
-    dk_optics_summary *summary = &optics->summary;
     physics.apertures = DK_OFF;
     physics.method = DK_SYMPLECTIC;
     physics.quantum = false;
@@ -67,26 +63,24 @@ dk_status dk_optics_lower(dk_optics *optics, dk_tracker_def physics)
     DK_TRY(dk_lowering_update(&optics->lowering, optics->lattice, 1));
     dk_emitter out = {.code = optics->code};
     out.code.size = 0;
-    summary->rf = summary->radiation = false;
+    optics->summary.rf = optics->summary.radiation = false;
+    optics->design_count = 0;
+    const dk_setting *settings = (const dk_setting *)optics->lowering.settings.data;
+    dk_station *stations = optics->stations;
     for (size_t i = 0; i < optics->count; i++) {
-        const dk_element *e = dk_lattice_element(optics->lattice, i);
-        optics->stations[i].code = out.code.size;
-        optics->stations[i + 1].s = optics->stations[i].s + e->length;
-        dk_optics_emit(&out, optics, e, i);
-        summary->rf |= dk_rf_is_on(&optics->lowering, e) && !is_coasting(optics);
-        summary->radiation |= dk_radiation_of(&optics->lowering, e) != DK_RADIATION_OFF;
+        const size_t twin = settings[i].twin;
+        const bool known =
+            twin != i && dk_splittings_equal(settings[twin].splitting, settings[i].splitting);
+        stations[i].design = known ? stations[twin].design : add_design(optics, &out, i);
+        stations[i + 1].s = stations[i].s + stations[i].design->length;
     }
     optics->code = out.code;
-    optics->stations[optics->count].code = out.code.size;
-    if (out.failed)
-        return DK_OUT_OF_MEMORY();
-    find_twins(optics);
-    return DK_OK;
+    return out.failed ? DK_OUT_OF_MEMORY() : DK_OK;
 }
 
 const dk_op *dk_optics_ops(const dk_optics *optics, size_t index)
 {
-    return (const dk_op *)(optics->code.data + optics->stations[index].code);
+    return (const dk_op *)(optics->code.data + optics->stations[index].design->code);
 }
 
 double dk_radiated(const dk_optics *optics)
@@ -104,14 +98,6 @@ double dk_radiated(const dk_optics *optics)
     return loss;
 }
 
-/* A clock comes before any operation that reads zeta. */
-static bool reads_zeta(const dk_op *op)
-{
-    while (op->code != DK_OP_END && op->code != DK_OP_CLOCK)
-        op += op->size;
-    return op->code == DK_OP_CLOCK;
-}
-
 /* Whether each operation keeps the relative precision of coordinates, however small they are. */
 static bool scales(const dk_op *op)
 {
@@ -125,18 +111,14 @@ static bool scales(const dk_op *op)
 
 /* About an orbit of zeros, a real step can be as small as a complex one, and the vector kernels
  * take all of them at once. The last particle checks that the orbit stays there. */
-static bool differentiate_on_axis(const dk_op *ops, const double z[DK_COORDINATES],
-                                  dk_matrix *jacobian)
+static bool differentiate_on_axis(const dk_op *ops, dk_matrix *jacobian)
 {
-    const double step = 0x1p-200;
-    double steps[DK_COORDINATES + 1][DK_COORDINATES] = {0};
-    for (int c = 0; c < DK_COORDINATES; c++) {
-        if (z[c] != 0 && c != DK_ZETA)
-            return false;
-        steps[c][c] = step;
-    }
     if (!scales(ops))
         return false;
+    const double step = 0x1p-200;
+    double steps[DK_COORDINATES + 1][DK_COORDINATES] = {0};
+    for (int c = 0; c < DK_COORDINATES; c++)
+        steps[c][c] = step;
     dk_host_pass(ops, steps, DK_COUNT_OF(steps));
     for (int c = 0; c < DK_COORDINATES; c++) {
         if (steps[DK_COORDINATES][c] != 0)
@@ -147,11 +129,9 @@ static bool differentiate_on_axis(const dk_op *ops, const double z[DK_COORDINATE
     return true;
 }
 
-dk_matrix dk_jacobian(const dk_op *ops, double z[DK_COORDINATES])
+static dk_matrix differentiate(const dk_op *ops, double z[DK_COORDINATES])
 {
     dk_matrix jacobian;
-    if (differentiate_on_axis(ops, z, &jacobian))
-        return jacobian;
     static const int order[DK_COORDINATES] = {DK_X, DK_PX, DK_Y, DK_PY, DK_DELTA, DK_ZETA};
     double tangents[DK_COORDINATES][DK_COORDINATES] = {0};
     for (int k = 0; k < DK_COORDINATES; k++)
@@ -161,4 +141,50 @@ dk_matrix dk_jacobian(const dk_op *ops, double z[DK_COORDINATES])
         for (int k = 0; k < DK_COORDINATES; k++)
             jacobian.at[c][order[k]] = tangents[k][c];
     return jacobian;
+}
+
+static bool is_on_axis(const double z[DK_COORDINATES])
+{
+    return z[DK_X] == 0 && z[DK_PX] == 0 && z[DK_Y] == 0 && z[DK_PY] == 0 && z[DK_DELTA] == 0;
+}
+
+dk_matrix dk_jacobian(const dk_op *ops, double z[DK_COORDINATES])
+{
+    dk_matrix jacobian;
+    return is_on_axis(z) && differentiate_on_axis(ops, &jacobian) ? jacobian
+                                                                  : differentiate(ops, z);
+}
+
+void dk_linearise(dk_optics *optics, size_t index)
+{
+    dk_station *station = &optics->stations[index];
+    dk_design *design = station->design;
+    const dk_op *ops = dk_optics_ops(optics, index);
+    const double zeta = station->orbit[DK_ZETA];
+    if (!is_on_axis(station->orbit) || (design->reads_zeta && zeta != 0)) {
+        memcpy(station->exit, station->orbit, sizeof station->exit);
+        optics->jacobians[index] = differentiate(ops, station->exit);
+        station->jacobian = &optics->jacobians[index];
+        station->flat = dk_matrix_is_flat(station->jacobian);
+        return;
+    }
+    if (!design->linearised) {
+        design->linearised = true;
+        design->keeps_axis = differentiate_on_axis(ops, &design->jacobian);
+        if (!design->keeps_axis)
+            design->jacobian = differentiate(ops, design->exit);
+        design->flat = dk_matrix_is_flat(&design->jacobian);
+    }
+    memcpy(station->exit, design->exit, sizeof station->exit);
+    station->exit[DK_ZETA] += zeta;
+    station->jacobian = &design->jacobian;
+    station->flat = design->flat;
+}
+
+void dk_find_exit(dk_optics *optics, size_t index)
+{
+    dk_station *station = &optics->stations[index];
+    memcpy(station->exit, station->orbit, sizeof station->exit);
+    if (!station->design->keeps_axis || !is_on_axis(station->orbit))
+        dk_host_pass(dk_optics_ops(optics, index), &station->exit, 1);
 }

@@ -74,8 +74,8 @@ static dk_matrix envelope_of(dk_matrix turn, const dk_matrix *diffusion)
 
 static void from_envelope(const dk_optics *o, const dk_radiation_sums *s, dk_equilibrium *e)
 {
-    const dk_matrix *modes = &o->stations[0].matrix;
-    dk_matrix turn = o->stations[o->count].matrix;
+    const dk_matrix *modes = &o->start;
+    dk_matrix turn = o->end;
     (void)dk_matrix_divide(modes, &turn);
     double damping[DK_PLANES];
     bool damped = true;

@@ -2,7 +2,6 @@
 
 #include <lapacke.h>
 #include <math.h>
-#include <string.h>
 
 enum { N = DK_COORDINATES };
 
@@ -13,14 +12,8 @@ dk_matrix dk_matrix_identity(void)
 
 dk_matrix dk_matrix_product(const dk_matrix *left, const dk_matrix *right)
 {
-    dk_matrix product;
-    for (int i = 0; i < N; i++) {
-        double row[N] = {0};
-        for (int k = 0; k < N; k++)
-            for (int j = 0; j < N; j++)
-                row[j] += left->at[i][k] * right->at[k][j];
-        memcpy(product.at[i], row, sizeof row);
-    }
+    dk_matrix product = *right;
+    dk_matrix_multiply(left, false, &product);
     return product;
 }
 
@@ -42,24 +35,13 @@ bool dk_matrix_is_finite(const dk_matrix *m)
     return finite;
 }
 
-void dk_matrix_apply(const dk_matrix *m, double v[DK_COORDINATES])
+bool dk_matrix_is_flat(const dk_matrix *m)
 {
-    double image[N] = {0};
+    bool flat = true;
     for (int i = 0; i < N; i++)
         for (int j = 0; j < N; j++)
-            image[i] += m->at[i][j] * v[j];
-    memcpy(v, image, sizeof image);
-}
-
-double dk_matrix_area(const dk_matrix *m, int plane, int mode)
-{
-    const int i = 2 * plane, j = 2 * mode;
-    return m->at[i][j] * m->at[i + 1][j + 1] - m->at[i][j + 1] * m->at[i + 1][j];
-}
-
-double dk_matrix_action(const dk_matrix *m, int mode)
-{
-    return dk_matrix_area(m, 0, mode) + dk_matrix_area(m, 1, mode) + dk_matrix_area(m, 2, mode);
+            flat = flat && (dk_is_flat_entry(i, j) || m->at[i][j] == 0);
+    return flat;
 }
 
 /* Both are by columns, which spares LAPACKE a copy on the heap. */

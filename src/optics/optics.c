@@ -30,37 +30,20 @@ static void find_compaction(dk_optics *o)
     const double beta = dk_reference_beta(&o->lowering.lattice.reference);
     const double slowness = 1 - beta * beta, u = 1 / (1 + start->orbit[DK_DELTA]);
     const double r = sqrt(1 + (u * u - 1) * slowness);
+    s->length = end->s;
     const double time = 1 - (end->orbit[DK_ZETA] - start->orbit[DK_ZETA]) / s->length;
-    s->slip_factor = 0 - end->matrix.at[DK_ZETA][DK_DELTA] / s->length;
+    s->slip_factor = 0 - o->end.at[DK_ZETA][DK_DELTA] / s->length;
     s->momentum_compaction = (s->slip_factor + time * slowness * u * u * u / (r * r)) / r;
     s->gamma_transition =
         s->momentum_compaction > 0 ? 1 / sqrt(s->momentum_compaction) : (double)NAN;
 }
 
-static void find_extremes(dk_optics *o)
-{
-    dk_optics_summary *s = &o->summary;
-    for (size_t i = 0; i <= o->count; i++) {
-        dk_twiss t;
-        (void)dk_optics_get_twiss(o, i, &t);
-        for (int q = 0; q < DK_TRANSVERSE; q += 2) {
-            s->beta_max[q / 2] = fmax(s->beta_max[q / 2], t.beta[q / 2]);
-            s->dispersion_max[q / 2] = fmax(s->dispersion_max[q / 2], fabs(t.dispersion[q]));
-            s->orbit_max[q / 2] = fmax(s->orbit_max[q / 2], fabs(t.orbit[q]));
-            s->orbit_rms[q / 2] += t.orbit[q] * t.orbit[q];
-        }
-    }
-    for (int plane = 0; plane < 2; plane++)
-        s->orbit_rms[plane] = sqrt(s->orbit_rms[plane] / (double)(o->count + 1));
-}
-
 static dk_status solve_periodic(dk_optics *o, int size, double advance)
 {
-    dk_matrix modes;
     o->size = size;
     DK_TRY(dk_close_orbit(o, advance));
-    DK_TRY(dk_periodic_modes(&o->turn, size, &modes));
-    dk_carry_modes(o, &modes);
+    DK_TRY(dk_periodic_modes(&o->turn, size, &o->start));
+    dk_carry_modes(o);
     return DK_OK;
 }
 
@@ -75,8 +58,8 @@ static dk_status solve_bunched(dk_optics *o, const dk_optics_def *def)
         o->stations[i].orbit[DK_ZETA] = bucket.zeta;
     DK_TRY(solve_periodic(o, DK_COORDINATES,
                           def->initial.orbit[DK_DELTA] != 0 ? drift : bucket.advance));
-    dk_matrix turning = o->stations[o->count].matrix;
-    (void)dk_matrix_divide(&o->stations[0].matrix, &turning);
+    dk_matrix turning = o->end;
+    (void)dk_matrix_divide(&o->start, &turning);
     o->summary.tune[2] = fabs(dk_turning_angle(&turning, 2)) / (2 * DK_PI);
     return DK_OK;
 }
@@ -125,45 +108,70 @@ static dk_status solve_ring(dk_optics *o, const dk_optics_def *def)
 
 static dk_status solve_line(dk_optics *o, const dk_optics_def *def)
 {
-    const dk_matrix modes = dk_initial_modes(&def->initial);
-    if (!dk_matrix_is_finite(&modes))
+    o->start = dk_initial_modes(&def->initial);
+    if (!dk_matrix_is_finite(&o->start))
         return DK_FAIL(DK_BAD_INPUT, "the initial optics needs a positive beta in both planes, and "
                                      "finite values");
     DK_TRY(dk_optics_lower(o, def->physics));
     DK_TRY(dk_follow_orbit(o, def->initial.orbit));
-    dk_carry_modes(o, &modes);
+    dk_carry_modes(o);
     find_compaction(o);
     return DK_OK;
 }
 
-static dk_status solve(dk_optics *o, const dk_optics_def *def)
+/* In one block, which the allocator then keeps for the next time. Of the designs and Jacobians,
+ * only the pages that are needed are touched. */
+static dk_status allocate(dk_optics *o, bool with_views)
 {
-    dk_optics_summary *s = &o->summary;
-    if (o->count == 0)
-        return DK_FAIL(DK_BAD_INPUT, "the lattice has no elements");
-    if (!(def->initial.orbit[DK_DELTA] > -1) || isinf(def->initial.orbit[DK_DELTA]))
-        return DK_FAIL(DK_BAD_INPUT, "delta is %g; it must be above -1, and finite",
-                       def->initial.orbit[DK_DELTA]);
-    o->stations = calloc(o->count + 1, sizeof *o->stations);
+    const size_t places = o->count + 1, views = with_views ? places : 0;
+    o->stations = malloc(places * (sizeof(dk_station) + sizeof(dk_design) + sizeof(dk_matrix)) +
+                         views * sizeof(dk_view));
     if (!o->stations)
         return DK_OUT_OF_MEMORY();
-    s->length = dk_lattice_length(o->lattice);
-    s->periodic = def->initial.beta[0] == 0 && def->initial.beta[1] == 0;
-    DK_TRY(s->periodic ? solve_ring(o, def) : solve_line(o, def));
-    memcpy(s->tune, o->stations[o->count].phase, sizeof o->stations->phase);
-    memcpy(s->matrix, o->turn.at, sizeof s->matrix);
-    find_extremes(o);
+    memset(o->stations, 0, places * sizeof(dk_station));
+    o->designs = (dk_design *)(o->stations + places);
+    o->jacobians = (dk_matrix *)(o->designs + places);
+    o->views = with_views ? (dk_view *)(o->jacobians + places) : NULL;
+    return DK_OK;
+}
+
+/* As far as the tunes. Whatever the status, `o` must then be released. */
+static dk_status solve(dk_optics *o, const dk_lattice *lattice, const dk_optics_def *def,
+                       bool with_views)
+{
+    const dk_optics_def chosen = def ? *def : dk_optics_def_default(lattice);
+    const double delta = chosen.initial.orbit[DK_DELTA];
+    *o = (dk_optics){.lattice = lattice, .count = dk_lattice_count(lattice)};
+    if (o->count == 0)
+        return DK_FAIL(DK_BAD_INPUT, "the lattice has no elements");
+    if (!(delta > -1) || isinf(delta))
+        return DK_FAIL(DK_BAD_INPUT, "delta is %g; it must be above -1, and finite", delta);
+    DK_TRY(allocate(o, with_views));
+    o->summary.periodic = chosen.initial.beta[0] == 0 && chosen.initial.beta[1] == 0;
+    return o->summary.periodic ? solve_ring(o, &chosen) : solve_line(o, &chosen);
+}
+
+static void release(dk_optics *o)
+{
+    dk_lowering_free(&o->lowering);
+    dk_buffer_free(&o->code);
+    free(o->stations);
+}
+
+static dk_status complete(dk_optics *o)
+{
+    memcpy(o->summary.matrix, o->turn.at, sizeof o->summary.matrix);
+    dk_find_extremes(o);
     return dk_find_chromaticity(o);
 }
 
 dk_status dk_optics_create(const dk_lattice *lattice, const dk_optics_def *def, dk_optics **out)
 {
-    const dk_optics_def chosen = def ? *def : dk_optics_def_default(lattice);
     *out = malloc(sizeof **out);
     if (!*out)
         return DK_OUT_OF_MEMORY();
-    **out = (dk_optics){.lattice = lattice, .count = dk_lattice_count(lattice)};
-    const dk_status status = solve(*out, &chosen);
+    dk_status status = solve(*out, lattice, def, true);
+    status = status == DK_OK ? complete(*out) : status;
     if (status != DK_OK)
         dk_optics_destroy(out);
     return status;
@@ -173,9 +181,7 @@ void dk_optics_destroy(dk_optics **optics)
 {
     if (!*optics)
         return;
-    dk_lowering_free(&(*optics)->lowering);
-    dk_buffer_free(&(*optics)->code);
-    free((*optics)->stations);
+    release(*optics);
     free(*optics);
     *optics = NULL;
 }
@@ -187,9 +193,10 @@ dk_optics_summary dk_optics_get_summary(const dk_optics *optics)
 
 dk_status dk_tunes(const dk_lattice *lattice, const dk_optics_def *def, double tune[3])
 {
-    dk_optics *optics;
-    DK_TRY(dk_optics_create(lattice, def, &optics));
-    memcpy(tune, optics->summary.tune, sizeof optics->summary.tune);
-    dk_optics_destroy(&optics);
-    return DK_OK;
+    dk_optics optics;
+    const dk_status status = solve(&optics, lattice, def, false);
+    if (status == DK_OK)
+        memcpy(tune, optics.summary.tune, sizeof optics.summary.tune);
+    release(&optics);
+    return status;
 }

@@ -7,26 +7,66 @@
 
 #include <driftkick/optics.h>
 
+/* What an element shares with its twins. */
+typedef struct {
+    size_t code, code_end;   /* where the operations lie [bytes] */
+    double length;           /* [m] */
+    double rough_advance[2]; /* of the phase in each plane, to within half a turn */
+    bool reads_zeta;
+
+    /* About an orbit of zeros, once that has been needed. */
+    bool linearised, keeps_axis, flat;
+    double exit[DK_COORDINATES];
+    dk_matrix jacobian;
+} dk_design;
+
 /* An element's entrance, or the end. */
 typedef struct {
-    size_t code; /* where the element's operations begin [bytes] */
-    size_t twin; /* an earlier element with the same ones, or this one */
+    dk_design *design;
+    const dk_matrix *jacobian;
+    bool flat; /* as matrix.h has it */
     double s;
     double orbit[DK_COORDINATES];
     double exit[DK_COORDINATES];   /* where the element takes `orbit` */
     double change[DK_COORDINATES]; /* that a step towards the closed orbit makes in it */
-    dk_matrix matrix; /* the element's Jacobian, until dk_carry_modes puts the modes here */
-    double dispersion[DK_TRANSVERSE], phase[2];
 } dk_station;
+
+/* Multiply by the station's Jacobian. */
+DK_INLINE void dk_carry_matrix(const dk_station *station, dk_matrix *m)
+{
+    if (station->flat)
+        dk_matrix_multiply(station->jacobian, true, m);
+    else
+        dk_matrix_multiply(station->jacobian, false, m);
+}
+
+DK_INLINE void dk_carry_vector(const dk_station *station, double v[DK_COORDINATES])
+{
+    if (station->flat)
+        dk_matrix_apply(station->jacobian, true, v);
+    else
+        dk_matrix_apply(station->jacobian, false, v);
+}
+
+/* The beam at a station. */
+typedef struct {
+    dk_matrix modes;
+    double dispersion[DK_TRANSVERSE], phase[2];
+} dk_view;
 
 struct dk_optics {
     const dk_lattice *lattice;
-    size_t count; /* of elements; there is one more station */
-    dk_station *stations;
+    size_t count;         /* of elements; there is one more station */
+    dk_station *stations; /* its block holds the next three too */
+    dk_view *views;       /* one a station; NULL where the tunes alone are wanted */
+    dk_design *designs;
+    dk_matrix *jacobians; /* one a station, for where it is off the axis */
+    size_t design_count;
     dk_lowering lowering;
     dk_buffer code;
     int size; /* of the coordinates that are periodic: 4 or 6, and 0 for an open line */
     dk_matrix turn;
+    dk_matrix start, end; /* the modes there */
     dk_optics_summary summary;
 };
 
@@ -38,6 +78,10 @@ const dk_op *dk_optics_ops(const dk_optics *optics, size_t index);
 
 /* Take z through one element's operations, and give their Jacobian. */
 dk_matrix dk_jacobian(const dk_op *ops, double z[DK_COORDINATES]);
+
+/* Set a station's exit from its orbit, with its Jacobian or without. */
+void dk_linearise(dk_optics *optics, size_t index);
+void dk_find_exit(dk_optics *optics, size_t index);
 
 /* What radiation takes from delta in a turn along the stations' orbit. */
 double dk_radiated(const dk_optics *optics);
@@ -67,8 +111,11 @@ dk_status dk_find_bucket(const dk_optics *optics, dk_switch rf, double loss, dk_
 /* Whether any cavity that is on has a voltage and a frequency. */
 bool dk_can_bunch(const dk_optics *optics, dk_switch rf);
 
-/* twiss.c: from the stations' Jacobians. */
-void dk_carry_modes(dk_optics *optics, const dk_matrix *start);
+/* twiss.c: take `start` through the stations' Jacobians, to the views, `end` and the tunes. */
+void dk_carry_modes(dk_optics *optics);
+void dk_find_extremes(dk_optics *optics);
+
+double dk_rough_advance(const dk_element *element, int plane);
 
 /* A transverse mode's phase over 2 pi, but for whole turns. */
 double dk_phase_of(const dk_matrix *modes, int mode);

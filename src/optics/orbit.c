@@ -4,7 +4,7 @@
 #include "optics/optics.h"
 
 #include "base/error.h"
-#include "track/kernels.h"
+#include "device/clones.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,16 +16,10 @@ enum { MAX_ITERATIONS = 30 };
 #define ON_AXIS 1e-15  /* what a closed bump leaves; on the axis, Jacobians cost less */
 #define MAX_STEP 1e-2  /* in x or y; sextupoles make a longer one a wild guess [m] */
 
-static void linearise(dk_optics *o, size_t i)
+DK_WITH_AVX static void linearise(dk_optics *o, size_t i)
 {
-    dk_station *station = &o->stations[i];
-    const dk_station *twin = &o->stations[station->twin];
-    bool known = twin != station;
-    for (int c = 0; c < DK_COORDINATES; c++)
-        known = known && twin->orbit[c] == station->orbit[c];
-    memcpy(station->exit, known ? twin->exit : station->orbit, sizeof station->exit);
-    station->matrix = known ? twin->matrix : dk_jacobian(dk_optics_ops(o, i), station->exit);
-    o->turn = dk_matrix_product(&station->matrix, &o->turn);
+    dk_linearise(o, i);
+    dk_carry_matrix(&o->stations[i], &o->turn);
 }
 
 dk_status dk_follow_orbit(dk_optics *o, const double start[DK_COORDINATES])
@@ -49,14 +43,12 @@ dk_status dk_follow_orbit(dk_optics *o, const double start[DK_COORDINATES])
 static void carry(dk_optics *o, const double start[DK_COORDINATES])
 {
     double change[DK_COORDINATES];
-    memcpy(change, start, sizeof change);
-    for (dk_station *station = o->stations;; station++) {
-        memcpy(station->change, change, sizeof change);
-        if (station == o->stations + o->count)
-            return;
-        dk_matrix_apply(&station->matrix, change);
+    for (int c = 0; c < DK_COORDINATES; c++)
+        o->stations->change[c] = change[c] = start[c];
+    for (dk_station *station = o->stations, *end = station + o->count; station < end; station++) {
+        dk_carry_vector(station, change);
         for (int c = 0; c < DK_COORDINATES; c++)
-            change[c] += station->exit[c] - station[1].orbit[c];
+            station[1].change[c] = change[c] += station->exit[c] - station[1].orbit[c];
     }
 }
 
@@ -92,11 +84,8 @@ static double correct(dk_optics *o, double advance, double limit)
 static void polish(dk_optics *o, double advance, double length)
 {
     for (double limit = INFINITY; length < limit && length > EXACT / 4;) {
-        for (size_t i = 0; i < o->count; i++) {
-            dk_station *station = &o->stations[i];
-            memcpy(station->exit, station->orbit, sizeof station->exit);
-            dk_host_pass(dk_optics_ops(o, i), &station->exit, 1);
-        }
+        for (size_t i = 0; i < o->count; i++)
+            dk_find_exit(o, i);
         limit = length / 4;
         length = correct(o, advance, limit);
     }

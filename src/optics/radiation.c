@@ -57,17 +57,18 @@ static dk_element front_of(const dk_element *magnet, double share)
 static inside look_inside(walk *w, double share)
 {
     const dk_station *station = &w->optics->stations[w->index];
+    const dk_view *view = &w->optics->views[w->index];
     const dk_element front = front_of(&w->magnet, share);
-    inside at = {.dispersion[DK_DELTA] = 1, .modes = station->matrix};
+    inside at = {.dispersion[DK_DELTA] = 1, .modes = view->modes};
     memcpy(at.orbit, station->orbit, sizeof at.orbit);
-    memcpy(at.dispersion, station->dispersion, sizeof station->dispersion);
+    memcpy(at.dispersion, view->dispersion, sizeof view->dispersion);
     w->scratch.code.size = 0;
     dk_optics_emit(&w->scratch, w->optics, &front, w->index);
     if (w->scratch.failed)
         return at;
     const dk_matrix jacobian = dk_jacobian((const dk_op *)w->scratch.code.data, at.orbit);
     at.modes = dk_matrix_product(&jacobian, &at.modes);
-    dk_matrix_apply(&jacobian, at.dispersion);
+    dk_matrix_apply(&jacobian, false, at.dispersion);
     return at;
 }
 

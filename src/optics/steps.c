@@ -33,7 +33,7 @@ static dk_matrix excess_of(const dk_optics *optics, size_t index, dk_emitter *sc
 dk_status dk_optics_get_step_error(const dk_optics *optics, dk_step_error *error)
 {
     const dk_lowering any = {.options.tolerance = DK_DEFAULT_TOLERANCE};
-    dk_matrix *excess = calloc(optics->count, sizeof *excess);
+    dk_matrix *excess = calloc(optics->design_count, sizeof *excess);
     if (!excess)
         return DK_OUT_OF_MEMORY();
     dk_emitter scratch = {0};
@@ -41,13 +41,14 @@ dk_status dk_optics_get_step_error(const dk_optics *optics, dk_step_error *error
     *error = (dk_step_error){0};
     for (size_t i = 0; i < optics->count; i++) {
         const dk_element *e = dk_lattice_element(optics->lattice, i);
-        const dk_station *station = &optics->stations[i];
         if (e->kind != DK_MAGNET || !dk_is_free(&any, e) || dk_is_free(&optics->lowering, e))
             continue;
-        const bool known = excess[station->twin].at[DK_X][DK_X] != 0;
-        excess[i] = known ? excess[station->twin] : excess_of(optics, i, &scratch);
-        dk_matrix normalised = dk_matrix_product(&excess[i], &station->matrix);
-        (void)dk_matrix_divide(&station->matrix, &normalised);
+        const dk_matrix *modes = &optics->views[i].modes;
+        dk_matrix *shared = &excess[optics->stations[i].design - optics->designs];
+        if (shared->at[DK_X][DK_X] == 0)
+            *shared = excess_of(optics, i, &scratch);
+        dk_matrix normalised = dk_matrix_product(shared, modes);
+        (void)dk_matrix_divide(modes, &normalised);
         for (int mode = 0; mode < 2; mode++) {
             const double shift = dk_turning_angle(&normalised, mode) / (2 * DK_PI);
             error->tune[mode] += shift;

@@ -3,15 +3,18 @@
 
 #include "base/constants.h"
 #include "base/error.h"
+#include "device/clones.h"
 #include "device/maths.h"
 #include "lattice/element.h"
+
+enum { BATCH = 64 /* elements */ };
 
 #define MIN_SHARE 1e-9 /* of a mode's action in its own plane, for Edwards and Teng's form */
 
 /* A matrix gives the phase advance but for whole turns. This is within half a turn of it: inside a
  * magnet, the phase passes each multiple of pi together with that of the magnet's own oscillation.
  */
-static double rough_advance(const dk_element *e, int plane)
+double dk_rough_advance(const dk_element *e, int plane)
 {
     if (e->kind == DK_MATRIX && e->length >= 0)
         return e->length > 0 ? 0.499 : 0.25;
@@ -31,57 +34,112 @@ static int plane_of(const dk_matrix *modes, int mode)
                                                                                          : 1 - mode;
 }
 
+static double phase_at(double x, double y)
+{
+    return dk_atan2(y, x) / (2 * DK_PI);
+}
+
 double dk_phase_of(const dk_matrix *modes, int mode)
 {
-    const int q = 2 * plane_of(modes, mode), column = 2 * mode;
-    return dk_atan2(modes->at[q][column + 1], modes->at[q][column]) / (2 * DK_PI);
+    const double *point = &modes->at[2 * plane_of(modes, mode)][2 * mode];
+    return phase_at(point[0], point[1]);
 }
 
 /* The point of the third mode's plane that has zeta = 0 and delta = 1. */
-static void set_dispersion(dk_station *station, const dk_matrix *modes)
+static void set_dispersion(dk_view *view)
 {
+    const dk_matrix *modes = &view->modes;
     const double(*w)[DK_COORDINATES] = modes->at;
     for (int c = 0; c < DK_TRANSVERSE; c++)
-        station->dispersion[c] =
+        view->dispersion[c] =
             (w[c][DK_DELTA] * w[DK_ZETA][DK_ZETA] - w[c][DK_ZETA] * w[DK_ZETA][DK_DELTA]) /
             dk_matrix_area(modes, 2, 2);
 }
 
 /* It stays per unit of the local delta, which acceleration shrinks. */
-static void carry_dispersion(dk_station *station)
+static void carry_dispersion(const dk_station *station, dk_view *view)
 {
     double z[DK_COORDINATES] = {[DK_DELTA] = 1};
-    memcpy(z, station->dispersion, sizeof station->dispersion);
-    dk_matrix_apply(&station->matrix, z);
     for (int c = 0; c < DK_TRANSVERSE; c++)
-        station[1].dispersion[c] = z[c] / z[DK_DELTA];
+        z[c] = view->dispersion[c];
+    dk_carry_vector(station, z);
+    for (int c = 0; c < DK_TRANSVERSE; c++)
+        view[1].dispersion[c] = z[c] / z[DK_DELTA];
 }
 
-void dk_carry_modes(dk_optics *o, const dk_matrix *start)
+/* The phases at the exits of some elements, which are found together. */
+typedef struct {
+    size_t first, count;
+    int planes[BATCH][2];
+    double x[2 * BATCH], y[2 * BATCH], phases[2 * BATCH]; /* of each mode in turn */
+} batch;
+
+DK_WITH_AVX static void carry_modes(dk_optics *o, batch *b)
 {
-    dk_matrix modes = *start;
-    double signs[2] = {0, 0}; /* as half turns */
-    set_dispersion(o->stations, start);
-    for (size_t i = 0; i < o->count; i++) {
-        dk_station *station = &o->stations[i];
-        const dk_element *element = dk_lattice_element(o->lattice, i);
-        const dk_matrix next = dk_matrix_product(&station->matrix, &modes);
-        if (o->size == DK_COORDINATES)
-            set_dispersion(station + 1, &next);
-        else
-            carry_dispersion(station);
+    for (size_t k = 0; k < b->count; k++) {
+        const size_t i = b->first + k;
+        dk_carry_matrix(&o->stations[i], &o->end);
         for (int mode = 0; mode < 2; mode++) {
-            const int plane = plane_of(&next, mode);
-            const double rough = station->phase[mode] + rough_advance(element, plane);
-            const double phase = dk_phase_of(&next, mode);
-            if (plane != plane_of(&modes, mode)) /* which may change its sign, but not its phase */
-                signs[mode] = dk_round(2 * (rough - phase)) / 2;
-            station[1].phase[mode] = phase + signs[mode] + dk_round(rough - phase - signs[mode]);
+            const int plane = b->planes[k][mode] = plane_of(&o->end, mode);
+            b->x[2 * k + (size_t)mode] = o->end.at[2 * plane][2 * mode];
+            b->y[2 * k + (size_t)mode] = o->end.at[2 * plane][2 * mode + 1];
         }
-        station->matrix = modes;
-        modes = next;
+        if (!o->views)
+            continue;
+        o->views[i + 1].modes = o->end;
+        if (o->size == DK_COORDINATES)
+            set_dispersion(&o->views[i + 1]);
+        else
+            carry_dispersion(&o->stations[i], &o->views[i]);
     }
-    o->stations[o->count].matrix = modes;
+}
+
+DK_WITH_FMA static void find_phases(batch *b)
+{
+#pragma omp simd
+    for (size_t k = 0; k < 2 * b->count; k++)
+        b->phases[k] = phase_at(b->x[k], b->y[k]);
+}
+
+/* A transverse mode's phase with its whole turns. */
+typedef struct {
+    int plane;
+    double phase, sign; /* the sign as half a turn */
+} counter;
+
+static void count_turns(dk_optics *o, const batch *b, counter counters[2])
+{
+    for (size_t k = 0; k < b->count; k++)
+        for (size_t mode = 0; mode < 2; mode++) {
+            const size_t i = b->first + k;
+            const int plane = b->planes[k][mode];
+            counter *c = &counters[mode];
+            const double phase = b->phases[2 * k + mode];
+            const double ahead = c->phase + o->stations[i].design->rough_advance[plane] - phase;
+            if (plane != c->plane) /* which may change its sign, but not its phase */
+                *c = (counter){.plane = plane, .sign = dk_round(2 * ahead) / 2};
+            c->phase = phase + c->sign + dk_round(ahead - c->sign);
+            if (o->views)
+                o->views[i + 1].phase[mode] = c->phase;
+        }
+}
+
+void dk_carry_modes(dk_optics *o)
+{
+    counter counters[2] = {{.plane = plane_of(&o->start, 0)}, {.plane = plane_of(&o->start, 1)}};
+    o->end = o->start;
+    if (o->views) {
+        o->views[0] = (dk_view){.modes = o->start};
+        set_dispersion(o->views);
+    }
+    for (batch b = {0}; b.first < o->count; b.first += BATCH) {
+        b.count = o->count - b.first < BATCH ? o->count - b.first : BATCH;
+        carry_modes(o, &b);
+        find_phases(&b);
+        count_turns(o, &b, counters);
+    }
+    for (int mode = 0; mode < 2; mode++)
+        o->summary.tune[mode] = counters[mode].phase;
 }
 
 double dk_turning_angle(const dk_matrix *normalised, int mode)
@@ -98,6 +156,36 @@ static double row_product(const dk_matrix *modes, int first, int second, int mod
            modes->at[first][j + 1] * modes->at[second][j + 1];
 }
 
+/* Edwards and Teng's, in the plane that shows the mode. */
+static double beta_of(const dk_matrix *modes, int mode)
+{
+    const int plane = plane_of(modes, mode);
+    const double action = dk_matrix_action(modes, mode);
+    return row_product(modes, 2 * plane, 2 * plane, mode) / action /
+           (dk_matrix_area(modes, plane, mode) / action);
+}
+
+static double larger(double most, double value)
+{
+    return value > most ? value : most;
+}
+
+void dk_find_extremes(dk_optics *o)
+{
+    dk_optics_summary *s = &o->summary;
+    for (size_t i = 0; i <= o->count; i++)
+        for (int plane = 0, q = 0; plane < 2; plane++, q += 2) {
+            const dk_view *view = &o->views[i];
+            const double orbit = o->stations[i].orbit[q];
+            s->beta_max[plane] = larger(s->beta_max[plane], beta_of(&view->modes, plane));
+            s->dispersion_max[plane] = larger(s->dispersion_max[plane], fabs(view->dispersion[q]));
+            s->orbit_max[plane] = larger(s->orbit_max[plane], fabs(orbit));
+            s->orbit_rms[plane] += orbit * orbit;
+        }
+    for (int plane = 0; plane < 2; plane++)
+        s->orbit_rms[plane] = sqrt(s->orbit_rms[plane] / (double)(o->count + 1));
+}
+
 /* The modes are g [[1, adj R], [-R, 1]] diag(A, B), where A and B have unit determinants. */
 static void describe_modes(dk_twiss *t, const dk_matrix *modes)
 {
@@ -110,7 +198,7 @@ static void describe_modes(dk_twiss *t, const dk_matrix *modes)
         }
         const int plane = plane_of(modes, mode);
         const double share = dk_matrix_area(modes, plane, mode) / action;
-        t->beta[mode] = t->ripken_beta[plane][mode] / share;
+        t->beta[mode] = beta_of(modes, mode);
         t->alpha[mode] = t->ripken_alpha[plane][mode] / share;
     }
     const int mode = plane_of(modes, 0), j = 2 * mode; /* the one that x shows */
@@ -128,6 +216,7 @@ dk_status dk_optics_get_twiss(const dk_optics *o, size_t element, dk_twiss *twis
         return DK_FAIL(DK_BAD_INPUT, "there is no element %zu: the lattice has %zu", element,
                        o->count);
     const dk_station *station = &o->stations[element];
+    const dk_view *view = &o->views[element];
     const dk_setting *settings = (const dk_setting *)o->lowering.settings.data;
     twiss->s = station->s;
     twiss->energy = element < o->count
@@ -135,14 +224,14 @@ dk_status dk_optics_get_twiss(const dk_optics *o, size_t element, dk_twiss *twis
                         : settings[element - 1].energy +
                               dk_lattice_element(o->lattice, element - 1)->energy_change;
     memcpy(twiss->orbit, station->orbit, sizeof twiss->orbit);
-    memcpy(twiss->dispersion, station->dispersion, sizeof twiss->dispersion);
-    memcpy(twiss->phase, station->phase, sizeof twiss->phase);
-    describe_modes(twiss, &station->matrix);
+    memcpy(twiss->dispersion, view->dispersion, sizeof twiss->dispersion);
+    memcpy(twiss->phase, view->phase, sizeof twiss->phase);
+    describe_modes(twiss, &view->modes);
     for (int mode = 0; mode < DK_PLANES; mode++) {
-        const double scale = 1 / sqrt(dk_matrix_action(&station->matrix, mode));
+        const double scale = 1 / sqrt(dk_matrix_action(&view->modes, mode));
         for (int c = 0; c < DK_COORDINATES; c++)
             for (int j = 2 * mode; j < 2 * mode + 2; j++)
-                twiss->modes[c][j] = station->matrix.at[c][j] * scale;
+                twiss->modes[c][j] = view->modes.at[c][j] * scale;
     }
     return DK_OK;
 }

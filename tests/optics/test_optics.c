@@ -218,6 +218,83 @@ static void test_an_edited_lattice_gives_the_bits_of_a_fresh_one(void **state)
     dk_lattice_destroy(&lattice);
 }
 
+static void test_the_tunes_alone(void **state)
+{
+    (void)state;
+    dk_optics_def defs[] = {{.physics = {.rf = DK_OFF, .radiation = DK_OFF}},
+                            {.physics = {.rf = DK_ON, .radiation = DK_ON}},
+                            {.physics.rf = DK_OFF, .initial.orbit[DK_DELTA] = 3e-3},
+                            open_line(3)};
+    for (size_t i = 0; i < 2 * DK_COUNT_OF(defs); i++) {
+        dk_lattice *lattice = i % 2 ? ring_with_errors(1e-4) : small_ring();
+        const dk_optics_summary s = summary_of(lattice, &defs[i / 2]);
+        double tune[3];
+        assert_ok(dk_tunes(lattice, &defs[i / 2], tune));
+        assert_memory_equal(tune, s.tune, sizeof tune);
+        assert_true(tune[0] > 1 && (tune[2] > 0) == (i / 2 == 1));
+        dk_lattice_destroy(&lattice);
+    }
+    dk_lattice *lattice = fodo(1, 100);
+    double tune[3];
+    assert_ok(dk_tunes(lattice, NULL, tune));
+    assert_near(tune[1], 100 / (2 * DK_PI), 1e-12);
+    assert_ok(dk_lattice_set_strength(lattice, 2, 1, 50, 0));
+    assert_fails(dk_tunes(lattice, NULL, tune), DK_BAD_INPUT, "unstable");
+    dk_lattice_destroy(&lattice);
+}
+
+static void test_the_twiss_functions_all_at_once(void **state)
+{
+    (void)state;
+    enum { CELLS = 30, COUNT = 5 * CELLS };
+    static dk_twiss all[COUNT + 1];
+    dk_lattice *lattice = fodo(1, CELLS);
+    dk_optics *optics = optics_of(lattice, NULL);
+    dk_optics_get_all_twiss(optics, all);
+    for (size_t cell = 0; cell <= CELLS; cell++) {
+        assert_near(all[5 * cell].s, 10 * (double)cell, 0);
+        assert_near(all[5 * cell].phase[0], (double)cell / (2 * DK_PI), 1e-12);
+        assert_near(all[5 * cell].beta[0], 10 * (1 + sin(0.5)) / sin(1), 1e-9);
+    }
+    dk_optics_destroy(&optics);
+    dk_lattice_destroy(&lattice);
+}
+
+/* Each acts in a line as it does by itself. They differ in one field each, so are not twins. */
+static void test_elements_that_are_nearly_alike(void **state)
+{
+    (void)state;
+    const double skew[] = {0, 0.1};
+    dk_element line[6];
+    for (size_t i = 0; i < DK_COUNT_OF(line); i++) {
+        line[i] = magnet(0.5, 1, 0.7);
+        line[i].angle = line[i].faces[0].angle = line[i].gap = 0.1;
+    }
+    line[1].skew = skew;
+    line[2].faces[0].edge = DK_EDGE_WEDGE;
+    line[3].faces[0].fringe_integral = 0.5;
+    line[4].model = DK_MAGNET_LINEAR;
+    const dk_optics_def def = open_line(1);
+    dk_lattice *whole = lattice_of(electrons(), line, DK_COUNT_OF(line));
+    dk_optics *optics = optics_of(whole, &def);
+    for (size_t i = 0; i < DK_COUNT_OF(line); i++) {
+        dk_twiss before, after;
+        assert_ok(dk_optics_get_twiss(optics, i, &before));
+        assert_ok(dk_optics_get_twiss(optics, i + 1, &after));
+        dk_lattice *alone = lattice_of(electrons(), &line[i], 1);
+        const dk_optics_summary s = summary_of(alone, &def);
+        for (int k = 0; k < DK_COORDINATES * DK_COORDINATES; k++) {
+            double expected = 0;
+            for (int c = 0; c < DK_COORDINATES; c++)
+                expected += s.matrix[k / DK_COORDINATES][c] * before.modes[c][k % DK_COORDINATES];
+            assert_near(after.modes[k / DK_COORDINATES][k % DK_COORDINATES], expected, 1e-10);
+        }
+        dk_lattice_destroy(&alone);
+    }
+    dk_optics_destroy(&optics);
+    dk_lattice_destroy(&whole);
+}
+
 static void test_a_fit_and_one_that_fails(void **state)
 {
     (void)state;
@@ -286,6 +363,9 @@ int main(void)
         cmocka_unit_test(test_acceleration),
         cmocka_unit_test(test_tracking_closes_the_orbit),
         cmocka_unit_test(test_an_edited_lattice_gives_the_bits_of_a_fresh_one),
+        cmocka_unit_test(test_the_tunes_alone),
+        cmocka_unit_test(test_the_twiss_functions_all_at_once),
+        cmocka_unit_test(test_elements_that_are_nearly_alike),
         cmocka_unit_test(test_a_fit_and_one_that_fails),
         cmocka_unit_test(test_what_is_a_ring),
         cmocka_unit_test(test_a_sum_resonance)};

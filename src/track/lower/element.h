@@ -13,10 +13,16 @@ typedef struct {
     bool exact;     /* whether the terms beyond the paraxial ones are kept */
 } dk_splitting;
 
+static inline bool dk_splittings_equal(dk_splitting a, dk_splitting b)
+{
+    return a.steps == b.steps && a.rule == b.rule && a.exact == b.exact;
+}
+
 /* What the lattice as a whole decides for one element. */
 typedef struct {
     double energy; /* of the reference particle at its entrance [eV] */
     dk_splitting splitting;
+    uint32_t twin;  /* an earlier element that is as twins.h has it, or this one */
     uint64_t stamp; /* the lattice's revision at which these last changed */
 } dk_setting;
 
@@ -27,6 +33,7 @@ typedef struct {
     double turn_length; /* [m] */
     dk_buffer settings; /* dk_setting, one an element */
     double error;       /* that the splittings leave [m] */
+    uint64_t revision;  /* of the lattice; 0 if the splittings are planned, as any edit undoes that */
 } dk_lowering;
 
 /* What is in force for an element, once the options have had their say. */

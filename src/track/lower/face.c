@@ -13,6 +13,8 @@ static double fringe_angle(const dk_element *magnet, const dk_face *face, double
 
 static void emit_edge(dk_emitter *out, const dk_element *magnet, double h, bool exit)
 {
+    if (h == 0)
+        return;
     const dk_face *face = &magnet->faces[exit];
     const double psi = fringe_angle(magnet, face, h), focus = h * dk_tan(face->angle);
     const bool fringed = psi != 0 || face->edge == DK_EDGE_THOMX;
@@ -25,7 +27,7 @@ static void emit_edge(dk_emitter *out, const dk_element *magnet, double h, bool 
         edge.angle_u = 0;
         edge.angle_px = exit ? -1 : 1;
     }
-    if (h != 0 && (fringed || focus != 0))
+    if (fringed || focus != 0)
         DK_EMIT(out, fringed ? DK_OP_FRINGED_EDGE : DK_OP_EDGE, 0, edge);
 }
 

@@ -1,25 +1,12 @@
 #include "track/lower/merge.h"
 
-#include "track/lower/series.h"
-
 #include <math.h>
 #include <string.h>
 
 enum { LONG_RUN = 7 };
 
-typedef struct {
-    dk_emitter *out;
-    const dk_op *end;
-    dk_clock_op clock; /* not yet written */
-    bool open;         /* whether `map` holds linear operations not yet written */
-    dk_series_map map;
-    int repeats;  /* how many of the last operations written are one and the same aperture */
-    size_t last;  /* where the last of those is [bytes] */
-    size_t frame; /* 1 + where the last frame was written [bytes]; 0 if none was */
-} merger;
-
 /* The drift that is waiting joins the map, unless the series would then fail to converge. */
-static void close_map(merger *m)
+static void close_map(dk_merger *m)
 {
     if (!m->open)
         return;
@@ -34,7 +21,7 @@ static void close_map(merger *m)
     m->repeats = 0;
 }
 
-static bool join_map(merger *m, const dk_op *op)
+static bool join_map(dk_merger *m, const dk_op *op)
 {
     dk_series_map longer = m->open ? m->map : dk_series_identity(m->out->narrow);
     dk_series_drift(&longer, m->out->drift);
@@ -48,7 +35,7 @@ static bool join_map(merger *m, const dk_op *op)
 }
 
 /* Whether enough thin linear operations start here to pay for a map. */
-static bool starts_long_run(const merger *m, const dk_op *op)
+static bool starts_long_run(const dk_merger *m, const dk_op *op)
 {
     int count = 0;
     for (; op < m->end && count < LONG_RUN; op += op->size) {
@@ -61,7 +48,7 @@ static bool starts_long_run(const merger *m, const dk_op *op)
 }
 
 /* An edge is cheaper by itself than as a map, so it starts one only for the body behind it. */
-static bool merge_linear(merger *m, const dk_op *op)
+static bool merge_linear(dk_merger *m, const dk_op *op)
 {
     if (!dk_op_is_linear(op))
         return false;
@@ -73,14 +60,14 @@ static bool merge_linear(merger *m, const dk_op *op)
            join_map(m, op);
 }
 
-static void copy_op(merger *m, const dk_op *op)
+static void copy_op(dk_merger *m, const dk_op *op)
 {
     dk_emit_with_pairs(m->out, op->code, op->argument, op + 1, (op->size - 1U) * sizeof *op, NULL,
                        0);
 }
 
 /* Apertures are convex and a drift is straight: between two equal checks, a third adds nothing. */
-static void merge_aperture(merger *m, const dk_op *op)
+static void merge_aperture(dk_merger *m, const dk_op *op)
 {
     dk_emitter *out = m->out;
     dk_op *last = m->repeats > 0 && !out->failed ? (dk_op *)(out->code.data + m->last) : NULL;
@@ -99,7 +86,7 @@ static void merge_aperture(merger *m, const dk_op *op)
 }
 
 /* A roll and a shift commute with a drift, so those on its two sides become one. */
-static bool merge_frame(merger *m, const dk_op *op)
+static bool merge_frame(dk_merger *m, const dk_op *op)
 {
     dk_emitter *out = m->out;
     const dk_frame_op *b = DK_CONSTANTS(dk_frame_op, op);
@@ -117,14 +104,14 @@ static bool merge_frame(merger *m, const dk_op *op)
     return true;
 }
 
-static void write_clock(merger *m, dk_opcode code)
+static void write_clock(dk_merger *m, dk_opcode code)
 {
     DK_EMIT(m->out, code, 0, m->clock);
     m->clock.length = 0;
 }
 
 /* Whether it reads zeta, or changes the speed at which the path so far was covered. */
-static bool needs_clock(const merger *m, const dk_op *op)
+static bool needs_clock(const dk_merger *m, const dk_op *op)
 {
     const bool radiates =
         op->code == DK_OP_RADIATING_BODY || op->code == DK_OP_RADIATE ||
@@ -135,7 +122,7 @@ static bool needs_clock(const merger *m, const dk_op *op)
            op->code == DK_OP_TAYLOR || ((radiates || rescales) && m->clock.slowness != 0);
 }
 
-static void merge_op(merger *m, const dk_op *op)
+static void merge_op(dk_merger *m, const dk_op *op)
 {
     dk_emit_drift(m->out, op->drift);
     if (op->code == DK_OP_END || op->code == DK_OP_CLOCK) {
@@ -158,11 +145,22 @@ static void merge_op(merger *m, const dk_op *op)
     m->repeats = 0;
 }
 
+void dk_merger_add(dk_merger *m, const dk_op *ops, const dk_op *end)
+{
+    m->end = end;
+    for (const dk_op *op = ops; op < end; op += op->size)
+        merge_op(m, op);
+}
+
+void dk_merger_finish(dk_merger *m)
+{
+    close_map(m);
+    write_clock(m, DK_OP_END);
+}
+
 void dk_merge_ops(dk_emitter *out, const dk_op *ops, const dk_op *end)
 {
-    merger m = {.out = out, .end = end};
-    for (const dk_op *op = ops; op < end; op += op->size)
-        merge_op(&m, op);
-    close_map(&m);
-    write_clock(&m, DK_OP_END);
+    dk_merger m = {.out = out};
+    dk_merger_add(&m, ops, end);
+    dk_merger_finish(&m);
 }
