@@ -14,6 +14,7 @@ enum { EXIT_BAD_INPUT = 2 };
 int run_track(int argc, char **argv);
 int run_optics(int argc, char **argv);
 int run_convert(int argc, char **argv);
+int run_plot(int argc, char **argv);
 int run_devices(int argc, char **argv);
 
 #define TRY(call)                  \

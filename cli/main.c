@@ -12,6 +12,7 @@ static const char usage[] = "Usage: driftkick COMMAND [OPTIONS]\n"
                             "  track     track particles through a ring or a line\n"
                             "  optics    compute its orbit, Twiss functions and equilibrium\n"
                             "  convert   write it in another code's format\n"
+                            "  plot      draw a result of track or optics\n"
                             "  devices   list the processors and GPUs that can be used\n"
                             "\n"
                             "'driftkick COMMAND --help' lists a command's options.\n"
@@ -54,6 +55,8 @@ static int run_command(int argc, char **argv)
         return run_optics(argc, argv);
     if (strcmp(name, "convert") == 0)
         return run_convert(argc, argv);
+    if (strcmp(name, "plot") == 0)
+        return run_plot(argc, argv);
     if (strcmp(name, "devices") == 0)
         return run_devices(argc, argv);
     if (strcmp(name, "--version") == 0)

@@ -33,7 +33,9 @@ char *dk_next_field(char **cursor, char separator)
     for (bool quoted = false; *c; c++) {
         if (!quoted && (*c == separator || (separator == ' ' && *c == '\t')))
             break;
-        if (*c == '"')
+        if (quoted && c[0] == '"' && c[1] == '"') /* CSV's way to hold a quote */
+            *end++ = *c++;
+        else if (*c == '"')
             quoted = !quoted;
         else
             *end++ = *c;
@@ -48,6 +50,17 @@ char *dk_next_field(char **cursor, char separator)
 char *dk_next_word(char **cursor)
 {
     return *cursor ? strtok_r(*cursor, " \t", cursor) : NULL;
+}
+
+dk_tfs_line dk_split_parameter(char *line)
+{
+    dk_tfs_line parameter = {.name = dk_next_field(&line, ' ')};
+    parameter.value = dk_next_field(&line, ' ');
+    if (parameter.value && *parameter.value == '%') {
+        parameter.format = parameter.value;
+        parameter.value = dk_next_field(&line, ' ');
+    }
+    return parameter;
 }
 
 bool dk_parse_field(const char *field, double *value)
@@ -65,4 +78,9 @@ bool dk_parse_field(const char *field, double *value)
             *c = 'e';
     }
     return dk_parse_double(plain, value);
+}
+
+bool dk_looks_like_formula(const char *text)
+{
+    return *text && strchr("=+-@", *text);
 }

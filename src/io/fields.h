@@ -14,7 +14,18 @@ char *dk_next_field(char **cursor, char separator);
 /* The same for words between blanks, where quotes are ordinary characters. */
 char *dk_next_word(char **cursor);
 
+/* Any may be NULL. */
+typedef struct {
+    const char *name, *format, *value;
+} dk_tfs_line;
+
+/* Cut up a line such as "@ TURN %d 100", after its mark. */
+dk_tfs_line dk_split_parameter(char *line);
+
 /* As dk_parse_double, but also with a decimal comma or Fortran's D exponent. */
 bool dk_parse_field(const char *field, double *value);
+
+/* To a spreadsheet. */
+bool dk_looks_like_formula(const char *text);
 
 #endif

@@ -7,6 +7,11 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static H5E_auto2_t printer;
 static void *printer_data;
 
+bool dk_looks_like_hdf5(const char *start)
+{
+    return strncmp(start, "\x89HDF", 4) == 0;
+}
+
 void dk_hdf5_enter(void)
 {
     pthread_mutex_lock(&lock);
@@ -126,6 +131,17 @@ void dk_hdf5_extend(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t
     dk_hdf5_check(h, H5Dwrite(column, type, s.memory, s.file, H5P_DEFAULT, items));
     dk_hdf5_close(h, s.memory);
     dk_hdf5_close(h, s.file);
+}
+
+hid_t dk_hdf5_open_column(dk_hdf5 *h, hid_t parent, const char *name, hsize_t *count)
+{
+    const hid_t column = H5Dopen2(parent, name, H5P_DEFAULT), space = H5Dget_space(column);
+    *count = 0;
+    dk_hdf5_check(h, H5Sget_simple_extent_ndims(space) == 1
+                         ? H5Sget_simple_extent_dims(space, count, NULL)
+                         : -1);
+    dk_hdf5_close(h, space);
+    return column;
 }
 
 void dk_hdf5_read(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count, void *items)

@@ -5,6 +5,9 @@
 #include <hdf5.h>
 #include <stdbool.h>
 
+/* From the first four bytes of a file. */
+bool dk_looks_like_hdf5(const char *start);
+
 /* Around every use of HDF5: one thread at a time, as most builds need, and no printing. */
 void dk_hdf5_enter(void);
 void dk_hdf5_leave(void);
@@ -40,6 +43,9 @@ hid_t dk_hdf5_column(dk_hdf5 *h, hid_t parent, const char *name, hid_t type, hsi
 /* Write items first to first + count - 1, which fill the dataset or follow its end. */
 void dk_hdf5_extend(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count,
                     const void *items);
+
+/* A dataset of one dimension, and its number of items. */
+hid_t dk_hdf5_open_column(dk_hdf5 *h, hid_t parent, const char *name, hsize_t *count);
 void dk_hdf5_read(dk_hdf5 *h, hid_t column, hid_t type, hsize_t first, hsize_t count, void *items);
 
 #endif

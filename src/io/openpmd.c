@@ -35,9 +35,28 @@ bool dk_openpmd_has(dk_content content, int component)
     return component < DK_ELEMENT || content == DK_CONTENT_COORDINATES;
 }
 
-void dk_openpmd_describe_file(dk_hdf5 *h, const dk_writer_def *def)
+void dk_openpmd_moment_name(int column, char name[DK_STATISTIC_NAME])
+{
+    static const char *const names[] = {"turn", "element", "s", "alive"};
+    if (column < DK_STATISTICS)
+        dk_statistic_name(column, name);
+    else
+        dk_format(name, DK_STATISTIC_NAME, "%s", names[column - DK_STATISTICS]);
+}
+
+bool dk_openpmd_moment_is_real(int column)
+{
+    return column < DK_STATISTICS || column == DK_MOMENT_S;
+}
+
+const char *dk_openpmd_content(dk_content content)
 {
     static const char *const contents[] = {"beam", "coordinates", "moments"};
+    return contents[content];
+}
+
+void dk_openpmd_describe_file(dk_hdf5 *h, const dk_writer_def *def)
+{
     const uint32_t extensions = 0, version = DK_FORMAT_VERSION;
     dk_hdf5_text(h, h->file, "openPMD", "1.1.0");
     dk_hdf5_attribute(h, h->file, "openPMDextension", H5T_NATIVE_UINT32, &extensions, 0);
@@ -48,7 +67,7 @@ void dk_openpmd_describe_file(dk_hdf5 *h, const dk_writer_def *def)
     dk_hdf5_text(h, h->file, "software", "Driftkick");
     dk_hdf5_text(h, h->file, "softwareVersion", dk_version());
     dk_hdf5_attribute(h, h->file, "driftkickFormat", H5T_NATIVE_UINT32, &version, 0);
-    dk_hdf5_text(h, h->file, "driftkickContent", contents[def->content]);
+    dk_hdf5_text(h, h->file, "driftkickContent", dk_openpmd_content(def->content));
     dk_hdf5_number(h, h->file, "referenceEnergy_eV", def->reference.energy);
     dk_hdf5_close(h, dk_hdf5_group(h, h->file, "data"));
 }

@@ -11,8 +11,14 @@ typedef struct {
     hsize_t count;
 } stored_beam;
 
-static dk_status check_version(dk_hdf5 *h)
+dk_status dk_openpmd_open(dk_hdf5 *h, const char *path)
 {
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    dk_hdf5_check(h, H5Pset_file_locking(access, false, true));
+    h->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    dk_hdf5_close(h, access);
+    if (h->file < 0)
+        return DK_FAIL(DK_BAD_INPUT, "the HDF5 file is truncated, damaged or gzipped");
     double version = 0;
     dk_hdf5_read_number(h->file, "driftkickFormat", &version);
     if (version == 0)
@@ -37,13 +43,7 @@ static dk_status read_origin(const dk_hdf5 *h, double turn, dk_origin *origin)
 static dk_status open_beam(dk_reader *reader, stored_beam *beam)
 {
     dk_hdf5 *h = &beam->h;
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    dk_hdf5_check(h, H5Pset_file_locking(access, false, true));
-    h->file = H5Fopen(reader->path, H5F_ACC_RDONLY, access);
-    dk_hdf5_close(h, access);
-    if (h->file < 0)
-        return DK_FAIL(DK_BAD_INPUT, "the HDF5 file is truncated, damaged or gzipped");
-    DK_TRY(check_version(h));
+    DK_TRY(dk_openpmd_open(h, reader->path));
     char iteration[32] = "", path[96];
     int64_t turn = 0;
     dk_hdf5_check(h, H5Lget_name_by_idx(h->file, "data", H5_INDEX_NAME, H5_ITER_INC, 0, iteration,
@@ -51,13 +51,10 @@ static dk_status open_beam(dk_reader *reader, stored_beam *beam)
     h->failed = h->failed || !dk_parse_integer(iteration, &turn);
     for (int i = 0; i < DK_ARRAYS && !h->failed; i++) {
         dk_format(path, sizeof path, "data/%s/particles/beam/%s", iteration, dk_openpmd_path(i));
-        beam->columns[i] = dk_hdf5_check(h, H5Dopen2(h->file, path, H5P_DEFAULT));
-        const hid_t space = H5Dget_space(beam->columns[i]);
-        const hssize_t count = H5Sget_simple_extent_npoints(space);
-        h->failed =
-            H5Sget_simple_extent_ndims(space) != 1 || (i > 0 && (hsize_t)count != beam->count);
-        beam->count = (hsize_t)count;
-        dk_hdf5_close(h, space);
+        hsize_t count = 0;
+        beam->columns[i] = dk_hdf5_open_column(h, h->file, path, &count);
+        h->failed = h->failed || (i > 0 && count != beam->count);
+        beam->count = count;
     }
     if (h->failed)
         return DK_FAIL(DK_BAD_INPUT, "the file holds no final beam; turn-by-turn records and "

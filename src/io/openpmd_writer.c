@@ -11,8 +11,7 @@
 
 enum { QUEUE = 1 << 16, MOMENT_CHUNK = 1 << 10, HEADROOM = 1 << 18 /* bytes, for metadata */ };
 
-/* Moments are a table beside the iterations: the statistics, then these. */
-enum { TURN = DK_STATISTICS, ELEMENT, S, ALIVE, COLUMNS };
+enum { COLUMNS = DK_MOMENT_COLUMNS }; /* more than a species has */
 
 typedef struct {
     dk_hdf5 h;
@@ -51,19 +50,17 @@ static hid_t type_of(dk_content content, int column)
 {
     if (content != DK_CONTENT_MOMENTS)
         return dk_openpmd_type(column);
-    return column < TURN || column == S ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
+    return dk_openpmd_moment_is_real(column) ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64;
 }
 
 static void start_table(series *s)
 {
-    static const char *const names[] = {"turn", "element", "s", "alive"};
     s->group = dk_hdf5_group(&s->h, s->h.file, "moments");
     for (int i = 0; i < COLUMNS; i++) {
         char name[DK_STATISTIC_NAME];
-        if (i < TURN)
-            dk_statistic_name(i, name);
-        s->columns[i] = dk_hdf5_column(&s->h, s->group, i < TURN ? name : names[i - TURN],
-                                       type_of(DK_CONTENT_MOMENTS, i), s->queued, MOMENT_CHUNK);
+        dk_openpmd_moment_name(i, name);
+        s->columns[i] = dk_hdf5_column(&s->h, s->group, name, type_of(DK_CONTENT_MOMENTS, i),
+                                       s->queued, MOMENT_CHUNK);
     }
 }
 
@@ -162,10 +159,11 @@ static dk_status add_moments(dk_writer *writer, const dk_place *place, const dk_
     series *s = writer->state;
     for (int i = 0; i < DK_STATISTICS; i++)
         s->queue[i][s->queued] = dk_statistic(moments, i);
-    s->queue[S][s->queued] = place->s;
-    memcpy(&s->queue[TURN][s->queued], &(int64_t){place->turn}, sizeof(int64_t));
-    memcpy(&s->queue[ELEMENT][s->queued], &(int64_t){(int64_t)place->element}, sizeof(int64_t));
-    memcpy(&s->queue[ALIVE][s->queued], &moments->count, sizeof(int64_t));
+    s->queue[DK_MOMENT_S][s->queued] = place->s;
+    memcpy(&s->queue[DK_MOMENT_TURN][s->queued], &(int64_t){place->turn}, sizeof(int64_t));
+    memcpy(&s->queue[DK_MOMENT_ELEMENT][s->queued], &(int64_t){(int64_t)place->element},
+           sizeof(int64_t));
+    memcpy(&s->queue[DK_MOMENT_ALIVE][s->queued], &moments->count, sizeof(int64_t));
     return ++s->queued == QUEUE ? flush(writer, false) : DK_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "io/reader.h"
 
 #include "base/error.h"
+#include "io/hdf5_file.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -26,8 +27,8 @@ static dk_status open_format(dk_reader *reader, const char *path)
     size_t count = 0;
     DK_TRY(dk_input_open(&reader->input, reader->path));
     DK_TRY(dk_input_peek(&reader->input, 4, &start, &count));
-    return strncmp(start, "\x89HDF", 4) == 0 ? dk_openpmd_reader_open(reader)
-                                             : dk_table_reader_open(reader);
+    return dk_looks_like_hdf5(start) ? dk_openpmd_reader_open(reader)
+                                     : dk_table_reader_open(reader);
 }
 
 dk_status dk_reader_open(const char *path, const dk_reader_def *def, dk_reader **out)

@@ -2,7 +2,9 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "io/fields.h"
 #include "io/reader.h"
+#include "io/table.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -15,7 +17,7 @@ void dk_quote(char quoted[DK_QUOTED_SIZE], const char *text, bool tfs)
 {
     char *out = quoted;
     *out++ = '"';
-    if (!tfs && *text && strchr("=+-@", *text))
+    if (!tfs && dk_looks_like_formula(text))
         *out++ = '\'';
     for (size_t i = 0; i < DK_MAX_CELL_TEXT && text[i]; i++) {
         if (text[i] == '"' && !tfs)
@@ -78,8 +80,20 @@ void dk_sheet_open(dk_sheet *sheet, const char *path, const char *type,
     add(sheet, &sheet->names, sheet->tfs ? preamble : "");
 }
 
+void dk_sheet_open_table(dk_sheet *sheet, dk_table **table, const char *kind,
+                         const dk_reference *reference)
+{
+    *sheet = (dk_sheet){.output.descriptor = -1, .table = table};
+    sheet->status = dk_table_create(kind, table);
+    dk_sheet_parameter(sheet, "mass", reference->mass / 1e9);
+    dk_sheet_parameter(sheet, "charge", reference->charge);
+    dk_sheet_parameter(sheet, "energy", reference->energy / 1e9);
+}
+
 void dk_sheet_parameter(dk_sheet *sheet, const char *name, double value)
 {
+    if (sheet->table && sheet->status == DK_OK)
+        sheet->status = dk_table_add_parameter(*sheet->table, name, value, NULL);
     char number[NUMBER_SIZE];
     const char *const pieces[] = {"@ ", name, " %le ", format_number(number, value), "\n"};
     for (size_t i = 0; i < DK_COUNT_OF(pieces) && sheet->tfs; i++)
@@ -88,34 +102,54 @@ void dk_sheet_parameter(dk_sheet *sheet, const char *name, double value)
 
 static void add_cell(dk_sheet *sheet, const char *name, const char *format, const char *text)
 {
-    const char *separator = sheet->tfs ? " " : sheet->in_row ? "," : "";
+    const char *separator = sheet->tfs ? " " : sheet->column > 0 ? "," : "";
     if (!sheet->has_heading) {
-        add(sheet, &sheet->names, sheet->tfs && !sheet->in_row ? "* " : separator);
+        add(sheet, &sheet->names, sheet->tfs && sheet->column == 0 ? "* " : separator);
         for (const char *c = name; *c; c++)
             add(sheet, &sheet->names,
                 (char[]){sheet->tfs ? (char)toupper((unsigned char)*c) : *c, '\0'});
-        add(sheet, &sheet->formats, sheet->in_row ? " " : "\n$ ");
+        add(sheet, &sheet->formats, sheet->column > 0 ? " " : "\n$ ");
         add(sheet, &sheet->formats, format);
     }
     add(sheet, &sheet->rows, separator);
     add(sheet, &sheet->rows, text);
-    sheet->in_row = true;
+    sheet->column++;
+}
+
+/* `text` is NULL for a number. */
+static dk_status keep_cell(dk_sheet *sheet, const char *name, double value, const char *text)
+{
+    DK_TRY(sheet->status);
+    dk_table *table = *sheet->table;
+    dk_cell cell = {.real = value};
+    if (!sheet->has_heading)
+        DK_TRY(dk_table_add_column(table, name, text ? DK_COLUMN_TEXT : DK_COLUMN_REAL));
+    if (text)
+        DK_TRY(dk_table_set_text(table, &cell, text));
+    return dk_buffer_append(&dk_table_cells(table, sheet->column++)->cells, &cell, sizeof cell);
 }
 
 void dk_sheet_number(dk_sheet *sheet, const char *name, double value)
 {
     char number[NUMBER_SIZE];
-    add_cell(sheet, name, "%le", format_number(number, value));
+    if (sheet->table)
+        sheet->status = keep_cell(sheet, name, value, NULL);
+    else
+        add_cell(sheet, name, "%le", format_number(number, value));
 }
 
 void dk_sheet_text(dk_sheet *sheet, const char *name, const char *text)
 {
     char quoted[DK_QUOTED_SIZE];
+    if (sheet->table) {
+        sheet->status = keep_cell(sheet, name, 0, text);
+        return;
+    }
     dk_quote(quoted, text, sheet->tfs);
     add_cell(sheet, name, "%s", quoted);
 }
 
-void dk_sheet_end_row(dk_sheet *sheet)
+static void end_line(dk_sheet *sheet)
 {
     if (!sheet->has_heading) {
         add(sheet, sheet->tfs ? &sheet->formats : &sheet->names, "\n");
@@ -124,14 +158,27 @@ void dk_sheet_end_row(dk_sheet *sheet)
             flush(sheet, &sheet->formats);
     }
     add(sheet, &sheet->rows, "\n");
-    sheet->has_heading = true;
-    sheet->in_row = false;
     if (sheet->rows.size > WRITTEN_AT_ONCE)
         flush(sheet, &sheet->rows);
 }
 
+void dk_sheet_end_row(dk_sheet *sheet)
+{
+    if (!sheet->table)
+        end_line(sheet);
+    else if (sheet->status == DK_OK)
+        (*sheet->table)->rows++;
+    sheet->has_heading = true;
+    sheet->column = 0;
+}
+
 dk_status dk_sheet_close(dk_sheet *sheet)
 {
+    if (sheet->table) {
+        if (sheet->status != DK_OK)
+            dk_table_destroy(sheet->table);
+        return sheet->status;
+    }
     flush(sheet, &sheet->rows);
     if (sheet->status == DK_OK)
         sheet->status = dk_output_close(&sheet->output);

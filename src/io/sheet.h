@@ -1,4 +1,5 @@
-/* A table of named cells, written as TFS or CSV, and the text that all our tables share. */
+/* A table of named cells, written as TFS or CSV or kept in memory, and the text that all our tables
+ * share. */
 #ifndef DK_IO_SHEET_H
 #define DK_IO_SHEET_H
 
@@ -6,6 +7,7 @@
 #include "io/output.h"
 
 #include <driftkick/reference.h>
+#include <driftkick/table.h>
 
 enum { DK_MAX_CELL_TEXT = 256, DK_QUOTED_SIZE = 2 * DK_MAX_CELL_TEXT + 4, DK_PREAMBLE_SIZE = 512 };
 
@@ -19,13 +21,19 @@ void dk_tfs_preamble(char text[DK_PREAMBLE_SIZE], const char *type, const dk_ref
 typedef struct {
     dk_output output;
     dk_buffer names, formats, rows;
-    bool tfs, in_row, has_heading;
+    dk_table **table; /* in place of those, in memory */
+    size_t column;    /* of the next cell */
+    bool tfs, has_heading;
     dk_status status;
 } dk_sheet;
 
 /* The path's ending gives the format; "-" is CSV on standard output. */
 void dk_sheet_open(dk_sheet *sheet, const char *path, const char *type,
                    const dk_reference *reference);
+
+/* Into a new table of that kind, which is NULL once a sheet that has failed is closed. */
+void dk_sheet_open_table(dk_sheet *sheet, dk_table **table, const char *kind,
+                         const dk_reference *reference);
 
 /* Before any cell. CSV has no parameters. */
 void dk_sheet_parameter(dk_sheet *sheet, const char *name, double value);

@@ -8,80 +8,19 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MAX_PREAMBLE = 10000 }; /* lines before the column names */
-
 static const char expected[] =
     "name the columns 'x px y py zeta delta' (Xsuite), 'x px y py t pt' (MAD-X), "
     "'x px y py dp ct' (AT) or 'rx px ry py de dl' (trackcpp)";
 
-typedef struct {
-    char *name[DK_MAX_COLUMNS];
-    const char *unit[DK_MAX_COLUMNS]; /* as in "x [m]"; "" if none */
-    int count, numbers;
-} names;
-
-static void split_names(char *line, char separator, names *n)
+static dk_status assign_array(const dk_heading *n, const char *name, int array,
+                              dk_table_header *header, bool *found)
 {
-    n->count = n->numbers = 0;
-    for (char *field; n->count < DK_MAX_COLUMNS && (field = dk_next_field(&line, separator));) {
-        double number = 0;
-        n->numbers += dk_parse_field(field, &number);
-        char *unit = field + strcspn(field, "[(");
-        const bool lone_unit = unit == field && *unit && n->count > 0;
-        for (char *end = unit; end > field && end[-1] == ' '; end--)
-            end[-1] = '\0';
-        if (*unit)
-            *unit++ = '\0';
-        unit[strcspn(unit, "])")] = '\0';
-        if (!lone_unit)
-            n->name[n->count++] = field;
-        n->unit[n->count - 1] = unit;
-    }
-    while (n->count > 0 && !*n->name[n->count - 1])
-        n->count--;
-}
-
-static int find_name(const names *n, const char *name, int from)
-{
-    while (from < n->count && strcasecmp(n->name[from], name) != 0)
-        from++;
-    return from < n->count ? from : -1;
-}
-
-static int count_matches(const names *n, dk_convention convention)
-{
-    int matches = 0;
-    for (int c = 0; c < DK_COORDINATES; c++)
-        matches += find_name(n, dk_convention_name(convention, c), 0) >= 0;
-    return matches;
-}
-
-static dk_convention closest_convention(const names *n)
-{
-    dk_convention best = DK_CONVENTION_DRIFTKICK;
-    for (dk_convention c = DK_CONVENTION_MADX; c <= DK_CONVENTION_TRACKCPP; c++)
-        best = count_matches(n, c) > count_matches(n, best) ? c : best;
-    return best;
-}
-
-static bool is_plain_unit(const char *unit)
-{
-    static const char *const units[] = {"", "m", "rad", "1", "-"};
-    for (size_t i = 0; i < DK_COUNT_OF(units); i++)
-        if (strcasecmp(unit, units[i]) == 0)
-            return true;
-    return false;
-}
-
-static dk_status assign_array(const names *n, const char *name, int array, dk_table_header *header,
-                              bool *found)
-{
-    const int column = find_name(n, name, 0);
+    const int column = dk_heading_find(n, name, 0);
     if (column < 0 || *found)
         return DK_OK;
-    if (find_name(n, name, column + 1) >= 0)
+    if (dk_heading_find(n, name, column + 1) >= 0)
         return DK_FAIL(DK_BAD_INPUT, "two columns are named %s; remove one", name);
-    if (!is_plain_unit(n->unit[column]))
+    if (!dk_is_plain_unit(n->unit[column]))
         return DK_FAIL(DK_BAD_INPUT, "the column %s is in '%.20s'; convert it to metres or radians",
                        name, n->unit[column]);
     header->array[column] = (int8_t)array;
@@ -89,13 +28,14 @@ static dk_status assign_array(const names *n, const char *name, int array, dk_ta
     return DK_OK;
 }
 
-static dk_status assign_columns(dk_reader *reader, const names *n, dk_table_header *header)
+static dk_status assign_columns(dk_reader *reader, const dk_heading *n, dk_table_header *header)
 {
     bool found[DK_ARRAYS] = {false};
+    header->separator = n->separator;
     header->count = n->count;
     memset(header->array, -1, sizeof header->array);
     for (dk_convention c = reader->convention + 1; c <= DK_CONVENTION_TRACKCPP; c++)
-        if (count_matches(n, c) == DK_COORDINATES)
+        if (dk_heading_matches(n, c) == DK_COORDINATES)
             return DK_FAIL(DK_BAD_INPUT,
                            "the columns fit two conventions, with %s and with %s; "
                            "keep one set",
@@ -105,7 +45,7 @@ static dk_status assign_columns(dk_reader *reader, const names *n, dk_table_head
         DK_TRY(assign_array(n, dk_array_name(reader->convention, i), i, header, &found[i]));
     DK_TRY(assign_array(n, "particle_id", DK_ID, header, &found[DK_ID])); /* Xsuite's */
     DK_TRY(assign_array(n, "number", DK_ID, header, &found[DK_ID]));      /* MAD-X's */
-    header->state = find_name(n, "state", 0);
+    header->state = dk_heading_find(n, "state", 0);
     reader->has_ids = found[DK_ID];
     reader->has_losses = found[DK_LOST_CAUSE];
     if (found[DK_LOST_TURN] != reader->has_losses || found[DK_LOST_ELEMENT] != reader->has_losses)
@@ -120,13 +60,12 @@ static dk_status assign_columns(dk_reader *reader, const names *n, dk_table_head
     return DK_OK;
 }
 
-/* A line such as "@ TURN %d 100". */
 static dk_status read_parameter(dk_reader *reader, char *line)
 {
-    const char *name = dk_next_word(&line), *format = dk_next_word(&line);
-    const char *text = dk_next_word(&line);
+    const dk_tfs_line parameter = dk_split_parameter(line);
+    const char *name = parameter.name;
     double value = 0;
-    if (!name || !format || !text || !dk_parse_field(text, &value))
+    if (!parameter.value || !dk_parse_field(parameter.value, &value))
         return DK_OK;
     if (strcasecmp(name, "TURN") == 0) {
         DK_TRY(dk_check_stored_index("turn", value));
@@ -163,11 +102,11 @@ static dk_status no_names(const dk_reader *reader, const near_miss *miss, bool e
                    reader->input.line, expected);
 }
 
-static void note_miss(const dk_reader *reader, const names *n, near_miss *miss)
+static void note_miss(const dk_reader *reader, const dk_heading *n, near_miss *miss)
 {
-    const int matches = count_matches(n, reader->convention);
+    const int matches = dk_heading_matches(n, reader->convention);
     for (int c = 0; c < DK_COORDINATES && matches > miss->matches; c++)
-        if (find_name(n, dk_convention_name(reader->convention, c), 0) < 0)
+        if (dk_heading_find(n, dk_convention_name(reader->convention, c), 0) < 0)
             *miss =
                 (near_miss){matches, reader->input.line, dk_convention_name(reader->convention, c)};
 }
@@ -176,27 +115,23 @@ dk_status dk_table_read_header(dk_reader *reader, dk_table_header *header)
 {
     near_miss miss = {0};
     bool empty = true;
-    while (reader->input.line < MAX_PREAMBLE) {
+    while (reader->input.line < DK_MAX_PREAMBLE) {
         char *line = NULL;
         DK_TRY(dk_input_line(&reader->input, &line));
         if (!line)
             break;
         const char mark = line[strspn(line, " \t")];
-        const bool marked = mark && strchr("#%*", mark);
         empty = empty && !mark;
         if (mark == '@' && read_parameter(reader, strchr(line, '@') + 1) != DK_OK)
             return DK_FAIL_AT(DK_BAD_INPUT, "%s:%zu", reader->path, reader->input.line);
-        if (marked)
-            line += strspn(line, " \t#%*");
-        names n;
-        header->separator = mark == '*' ? (char)' ' : dk_find_separator(line);
-        split_names(line, header->separator, &n);
-        reader->convention = closest_convention(&n);
-        if (count_matches(&n, reader->convention) == DK_COORDINATES)
+        dk_heading n;
+        dk_heading_split(line, &n);
+        reader->convention = dk_heading_convention(&n);
+        if (dk_heading_matches(&n, reader->convention) == DK_COORDINATES)
             return assign_columns(reader, &n, header) == DK_OK
                        ? DK_OK
                        : DK_FAIL_AT(DK_BAD_INPUT, "%s:%zu", reader->path, reader->input.line);
-        if (!marked && n.numbers >= 4)
+        if (!n.marked && n.numbers >= 4)
             break;
         note_miss(reader, &n, &miss);
     }

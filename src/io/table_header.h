@@ -2,9 +2,8 @@
 #ifndef DK_IO_TABLE_HEADER_H
 #define DK_IO_TABLE_HEADER_H
 
+#include "io/heading.h"
 #include "io/reader.h"
-
-enum { DK_MAX_COLUMNS = 1024 };
 
 typedef struct {
     char separator;

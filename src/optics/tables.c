@@ -1,4 +1,4 @@
-/* The twiss and survey tables, with MAD-X's names, units and conventions. */
+/* The twiss, survey and lattice tables, with MAD-X's names, units and conventions. */
 #include "optics/optics.h"
 
 #include "base/constants.h"
@@ -131,23 +131,37 @@ static void add_summary(dk_sheet *sheet, const dk_optics *o)
         dk_sheet_parameter(sheet, cells[i].name, cells[i].value);
 }
 
-dk_status dk_optics_write(const dk_optics *optics, const char *path)
+static dk_status list_twiss(dk_sheet *sheet, const dk_optics *optics)
 {
     dk_reference reference = optics->lowering.lattice.reference;
-    dk_sheet sheet;
-    dk_sheet_open(&sheet, path, "TWISS", &reference);
-    add_summary(&sheet, optics);
-    for (size_t row = 0; row <= optics->count && sheet.status == DK_OK; row++) {
+    add_summary(sheet, optics);
+    for (size_t row = 0; row <= optics->count && sheet->status == DK_OK; row++) {
         const dk_element element = element_of_row(optics->lattice, row);
         dk_twiss twiss;
         (void)dk_optics_get_twiss(optics, row, &twiss);
         reference.energy = twiss.energy;
-        start_row(&sheet, &element, twiss.s);
-        add_twiss(&sheet, twiss, dk_reference_beta(&reference));
-        add_strengths(&sheet, &element, dk_reference_beta(&reference));
-        dk_sheet_end_row(&sheet);
+        start_row(sheet, &element, twiss.s);
+        add_twiss(sheet, twiss, dk_reference_beta(&reference));
+        add_strengths(sheet, &element, dk_reference_beta(&reference));
+        dk_sheet_end_row(sheet);
     }
-    return dk_sheet_close(&sheet);
+    return dk_sheet_close(sheet);
+}
+
+dk_status dk_optics_write(const dk_optics *optics, const char *path)
+{
+    const dk_reference reference = optics->lowering.lattice.reference;
+    dk_sheet sheet;
+    dk_sheet_open(&sheet, path, "TWISS", &reference);
+    return list_twiss(&sheet, optics);
+}
+
+dk_status dk_optics_table(const dk_optics *optics, dk_table **out)
+{
+    const dk_reference reference = optics->lowering.lattice.reference;
+    dk_sheet sheet;
+    dk_sheet_open_table(&sheet, out, "twiss", &reference);
+    return list_twiss(&sheet, optics);
 }
 
 void dk_survey(const dk_lattice *lattice, dk_patch *places)
@@ -158,14 +172,11 @@ void dk_survey(const dk_lattice *lattice, dk_patch *places)
             dk_patch_then(places[i], dk_element_geometry(dk_lattice_element(lattice, i)));
 }
 
-dk_status dk_survey_write(const dk_lattice *lattice, const char *path)
+static dk_status list_survey(dk_sheet *sheet, const dk_lattice *lattice)
 {
-    const dk_reference reference = dk_lattice_get_def(lattice).reference;
     dk_patch place = dk_patch_arc(0, 0, 0);
     double s = 0, angles[3] = {0};
-    dk_sheet sheet;
-    dk_sheet_open(&sheet, path, "SURVEY", &reference);
-    for (size_t row = 0; row <= dk_lattice_count(lattice) && sheet.status == DK_OK; row++) {
+    for (size_t row = 0; row <= dk_lattice_count(lattice) && sheet->status == DK_OK; row++) {
         const dk_element e = element_of_row(lattice, row);
         double found[3];
         place = dk_patch_then(place, dk_element_geometry(&e));
@@ -175,8 +186,40 @@ dk_status dk_survey_write(const dk_lattice *lattice, const char *path)
         const cell cells[] = {{"angle", e.angle},    {"tilt", e.tilt},      {"x", place.shift[0]},
                               {"y", place.shift[1]}, {"z", place.shift[2]}, {"theta", angles[0]},
                               {"phi", angles[1]},    {"psi", angles[2]}};
-        start_row(&sheet, &e, s += e.length);
-        add_cells(&sheet, cells, DK_COUNT_OF(cells));
+        start_row(sheet, &e, s += e.length);
+        add_cells(sheet, cells, DK_COUNT_OF(cells));
+        dk_sheet_end_row(sheet);
+    }
+    return dk_sheet_close(sheet);
+}
+
+dk_status dk_survey_write(const dk_lattice *lattice, const char *path)
+{
+    const dk_reference reference = dk_lattice_get_def(lattice).reference;
+    dk_sheet sheet;
+    dk_sheet_open(&sheet, path, "SURVEY", &reference);
+    return list_survey(&sheet, lattice);
+}
+
+dk_status dk_survey_table(const dk_lattice *lattice, dk_table **out)
+{
+    const dk_reference reference = dk_lattice_get_def(lattice).reference;
+    dk_sheet sheet;
+    dk_sheet_open_table(&sheet, out, "survey", &reference);
+    return list_survey(&sheet, lattice);
+}
+
+dk_status dk_lattice_table(const dk_lattice *lattice, dk_table **out)
+{
+    dk_reference reference = dk_lattice_get_def(lattice).reference;
+    double s = 0;
+    dk_sheet sheet;
+    dk_sheet_open_table(&sheet, out, "lattice", &reference);
+    for (size_t i = 0; i < dk_lattice_count(lattice) && sheet.status == DK_OK; i++) {
+        const dk_element *e = dk_lattice_element(lattice, i);
+        reference.energy += e->energy_change;
+        start_row(&sheet, e, s += e->length);
+        add_strengths(&sheet, e, dk_reference_beta(&reference));
         dk_sheet_end_row(&sheet);
     }
     return dk_sheet_close(&sheet);
