@@ -66,7 +66,10 @@ dk_status dk_knobs_begin(dk_lattice *lattice, dk_reading *reading)
     knobs->built_count = dk_lattice_count(lattice);
     for (uint32_t i = 0; i < knobs->built_count; i++)
         dk_lattice_origins(lattice)[i] = i;
-    return dk_lattice_copy(lattice, &knobs->built);
+    *dk_lattice_knobs(lattice) = NULL;
+    const dk_status status = dk_lattice_copy(lattice, &knobs->built);
+    *dk_lattice_knobs(lattice) = knobs;
+    return status;
 }
 
 dk_status dk_knobs_copy(const dk_knobs *knobs, dk_knobs **out)
@@ -80,7 +83,7 @@ dk_status dk_knobs_copy(const dk_knobs *knobs, dk_knobs **out)
     return dk_buffer_append(&copy->values, knobs->values.data, knobs->values.size);
 }
 
-/* NOLINTBEGIN(misc-no-recursion): the built lattice's knobs have none of their own */
+/* NOLINTBEGIN(misc-no-recursion): the built lattice has no knobs */
 static void drop_model(dk_knobs *knobs)
 {
     if (knobs->recipe.model)
@@ -148,9 +151,10 @@ static dk_status set_again(dk_knobs *knobs)
 static dk_status read_again(dk_knobs *knobs)
 {
     DK_TRY(dk_reading_run(knobs->reading, &knobs->built));
-    dk_knobs *fresh = *dk_lattice_knobs(knobs->built);
-    knobs->recipe = fresh->recipe;
-    fresh->recipe = (dk_recipe){0};
+    dk_knobs **fresh = dk_lattice_knobs(knobs->built);
+    knobs->recipe = (*fresh)->recipe;
+    free(*fresh); /* it holds nothing else yet */
+    *fresh = NULL;
     DK_TRY(set_again(knobs));
     if (dk_lattice_count(knobs->built) != knobs->built_count)
         return DK_FAIL(DK_BAD_INPUT,
@@ -188,10 +192,21 @@ static void remember(dk_knobs *knobs, const char *name, double value)
     ((double *)knobs->values.data)[index] = value;
 }
 
+static bool revise(const dk_knobs *knobs, dk_lattice **out)
+{
+    const dk_recipe *recipe = &knobs->recipe;
+    dk_archive_use(&knobs->reading->archive);
+    const bool revised = recipe->revise && recipe->variables->trace.current &&
+                         dk_lattice_copy(knobs->built, out) == DK_OK &&
+                         recipe->revise(recipe->model, *out);
+    dk_archive_use(NULL);
+    return revised;
+}
+
 static dk_status rebuild(dk_lattice *lattice, dk_knobs *knobs)
 {
     dk_lattice *built = NULL, *unused = knobs->built;
-    dk_status status = build_anew(knobs, &built);
+    dk_status status = revise(knobs, &built) ? DK_OK : build_anew(knobs, &built);
     if (status == DK_OK)
         status = dk_lattice_merge(lattice, knobs->built, built);
     if (status == DK_OK) {
@@ -221,6 +236,7 @@ dk_status dk_lattice_set_variable(dk_lattice *lattice, const char *name, double 
     if (status != DK_OK) {
         *dk_variable_of(variables, symbol) = old;
         dk_variables_touch(variables);
+        variables->trace.current = false;
         return DK_FAIL_AT(status, "with %.80s = %g", name, value);
     }
     remember(knobs, dk_names_text(&variables->names, symbol), value);

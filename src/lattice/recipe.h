@@ -13,6 +13,10 @@ typedef struct {
      * present values. `options` has no texts. Messages name the file. */
     dk_status (*build)(void *model, const dk_read_def *options, dk_lattice *lattice);
     void (*destroy)(void *model);
+
+    /* May be NULL. While the variables' trace is current, bring a copy of the last build up to date
+     * in less time; false if that takes a new build after all. */
+    bool (*revise)(void *model, dk_lattice *lattice);
 } dk_recipe;
 
 /* Build an empty lattice by a recipe, which it takes over even on failure. */

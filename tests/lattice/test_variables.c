@@ -23,13 +23,17 @@ static dk_lattice *read_ring(const char *ending)
     return lattice;
 }
 
+static void assert_same_elements(const dk_lattice *a, const dk_lattice *b)
+{
+    assert_int_equal(dk_lattice_count(a), dk_lattice_count(b));
+    for (size_t i = 0; i < dk_lattice_count(b); i++)
+        assert_true(dk_elements_equal(dk_lattice_element(a, i), dk_lattice_element(b, i)));
+}
+
 static void assert_as_if_read(const dk_lattice *lattice, const char *ending)
 {
     dk_lattice *fresh = read_ring(ending);
-    assert_int_equal(dk_lattice_count(lattice), dk_lattice_count(fresh));
-    for (size_t i = 0; i < dk_lattice_count(fresh); i++)
-        assert_true(
-            dk_elements_equal(dk_lattice_element(lattice, i), dk_lattice_element(fresh, i)));
+    assert_same_elements(lattice, fresh);
     assert_near(dk_lattice_get_def(lattice).initial.beta[0],
                 dk_lattice_get_def(fresh).initial.beta[0], 0);
     dk_lattice_destroy(&fresh);
@@ -107,10 +111,35 @@ static void elements_that_do_not_depend_on_it_keep_their_edits(void **state)
     dk_lattice_destroy(&lattice);
 }
 
+/* Each of these leaves the layout alone, but its effect reaches past the elements that use it. */
+static void changes_that_reach_other_elements(void **state)
+{
+    (void)state;
+    static const char *const jobs[] = {
+        "q: quadrupole, l=1, k1:=v * gauss(); p: q, k1:=ranf(); s: line=(q, p, q);",
+        "q: quadrupole, l=1, k1:=v; p: q, k1:=2 * q->k1; s: line=(q, p, 2 * q);",
+        "c: lcavity, l=1, deltae:=v, freq=3000; e: elseparator, l=1, ey=1; s: line=(c, e);",
+        "c: rfcavity, volt:=v, harmon=3; d: drift, l=2; s: line=(d, c);"};
+    for (size_t i = 0; i < DK_COUNT_OF(jobs); i++) {
+        dk_lattice *lattices[2] = {NULL, NULL};
+        for (int value = 0; value < 2; value++) {
+            char text[256];
+            dk_format(text, sizeof text, "v = %d; %s", value, jobs[i]);
+            assert_ok(dk_lattice_read_text("s.madx", text, strlen(text),
+                                           &(dk_read_def){.periods = 3}, &lattices[value]));
+        }
+        assert_ok(dk_lattice_set_variable(lattices[0], "v", 1));
+        assert_same_elements(lattices[0], lattices[1]);
+        dk_lattice_destroy(&lattices[0]);
+        dk_lattice_destroy(&lattices[1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(setting_equals_a_fresh_load_bit_for_bit),
+        cmocka_unit_test(changes_that_reach_other_elements),
         cmocka_unit_test(a_change_that_fails_changes_nothing),
         cmocka_unit_test(elements_that_do_not_depend_on_it_keep_their_edits)};
     return run_on_every_device(tests, DK_COUNT_OF(tests));

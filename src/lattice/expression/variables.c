@@ -26,6 +26,7 @@ void dk_variables_free(dk_variables *table)
     dk_buffer_free(&table->slots);
     dk_buffer_free(&table->code);
     dk_buffer_free(&table->stack);
+    dk_buffer_free(&table->trace.uses);
 }
 
 dk_status dk_variables_symbol(dk_variables *table, const char *name, size_t length,
@@ -129,7 +130,10 @@ dk_status dk_evaluate(dk_variables *table, dk_expression expression, double *val
     if (status == DK_OK)
         memcpy(value, table->stack.data + base, sizeof *value);
     table->stack.size = base;
-    return status;
+    if (status != DK_OK || table->depth > 0 || !table->trace.recording)
+        return status;
+    return dk_buffer_append(&table->trace.uses, &(dk_use){expression, *value, table->trace.purpose},
+                            sizeof(dk_use));
 }
 /* NOLINTEND(misc-no-recursion) */
 

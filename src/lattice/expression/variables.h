@@ -22,6 +22,21 @@ typedef struct {
     bool missed;   /* was evaluated while not defined */
 } dk_variable;
 
+/* One outermost evaluation of an expression that is no constant. */
+typedef struct {
+    dk_expression expression;
+    double value;
+    uint32_t purpose;
+} dk_use;
+
+/* What a build has evaluated, from which a reader can tell what another would change. */
+typedef struct {
+    bool recording;
+    bool current;     /* it is that of the lattice as it is built now */
+    uint32_t purpose; /* for the uses that come next */
+    dk_buffer uses;
+} dk_trace;
+
 typedef struct {
     dk_names names;
     bool undefined_is_zero; /* or else an error */
@@ -33,6 +48,7 @@ typedef struct {
     dk_status (*on_missed)(void *user, const char *name); /* may be NULL */
     void *user;
 
+    dk_trace trace;
     dk_buffer slots, code, stack;
     uint64_t revision;
     int depth;

@@ -91,8 +91,8 @@ dk_status dk_read_elegant(dk_source *source)
         lte_model_destroy(model);
         return status;
     }
-    DK_TRY(dk_source_build(source,
-                           (dk_recipe){model, &model->variables, lte_build, lte_model_destroy}));
+    DK_TRY(dk_source_build(
+        source, (dk_recipe){model, &model->variables, lte_build, lte_model_destroy, NULL}));
     for (uint32_t i = 1; i < LTE_COUNT(lte_file, model->files); i++)
         DK_TRY(
             dk_lattice_add_called_file(source->lattice, LTE_ITEMS(lte_file, model->files)[i].path));

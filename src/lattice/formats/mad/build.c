@@ -1,5 +1,6 @@
 #include "lattice/formats/mad/build.h"
 
+#include "lattice/element.h"
 #include "lattice/formats/mad/beam.h"
 #include "lattice/formats/mad/objects.h"
 #include "lattice/formats/mad/select.h"
@@ -9,6 +10,9 @@
 #include <string.h>
 
 enum { WORK_PER_ELEMENT = 2000 };
+
+/* The purpose of a use is the index of its element, or this for the layout, the beam and such. */
+static const uint32_t WHOLE_LATTICE = UINT32_MAX;
 
 static const char *const headings[MAD_REMARKS] = {
     [MAD_SKIPPED] = "skipped, as they do not describe the machine",
@@ -72,14 +76,10 @@ static dk_status add_notes(const mad_model *m, const mad_beam *beam, dk_lattice 
     return DK_OK;
 }
 
-static dk_status append_node(building *b, size_t position)
+static dk_status append_element(building *b, const mad_node *node)
 {
     mad_model *m = b->m;
-    const mad_node *node = mad_row_node(&b->row, position);
     const mad_object *object = mad_object_of(m, node->label.name);
-    if ((position == 0 || position + 1 == mad_row_count(&b->row)) && !object->place &&
-        strchr(mad_name_of(m, node->label.name), '$'))
-        return DK_OK;
     const uint32_t errors = dk_mad_index_get(&b->sequence->error_index, node->label);
     mad_snapshot element;
     dk_status status = dk_mad_snapshot(m, node, &element);
@@ -91,6 +91,19 @@ static dk_status append_node(building *b, size_t position)
     if (status == DK_OK)
         status = dk_mad_spend(m, 0);
     return dk_mad_failed_at(m, status, object->place ? object->place : node->place);
+}
+
+static dk_status append_node(building *b, size_t position)
+{
+    mad_model *m = b->m;
+    const mad_node *node = mad_row_node(&b->row, position);
+    if ((position == 0 || position + 1 == mad_row_count(&b->row)) &&
+        !mad_object_of(m, node->label.name)->place && strchr(mad_name_of(m, node->label.name), '$'))
+        return DK_OK;
+    m->variables.trace.purpose = (uint32_t)MAD_COUNT(mad_node, m->placed);
+    DK_TRY(append_element(b, node));
+    m->variables.trace.purpose = WHOLE_LATTICE;
+    return dk_buffer_append(&m->placed, node, sizeof *node);
 }
 
 /* The range, which may pass the end of a ring; then with SYMM its mirror image. */
@@ -112,6 +125,7 @@ static dk_status append_elements(building *b)
     bool found = true;
     DK_TRY(dk_mad_expand_with_drifts(m, m->chosen.symbol, &b->row, &b->builder.length));
     b->builder.length *= (sequence->periods > 1 ? sequence->periods : 1) * (1 + sequence->mirrored);
+    m->built_length = b->builder.length;
     m->credit = WORK_PER_ELEMENT * mad_row_count(&b->row);
     size_t ends[2] = {0, mad_row_count(&b->row) - 1};
     if (sequence->range || sequence->errors.size > 0)
@@ -151,19 +165,26 @@ static dk_status add_initial(const building *b, dk_lattice *lattice)
     return dk_lattice_set_def(lattice, &def);
 }
 
+static dk_status start_building(mad_model *m, const mad_beam *beam, dk_lattice *lattice,
+                                building *b)
+{
+    *b = (building){m, mad_object_of(m, m->chosen.symbol)->sequence,
+                    .builder = dk_mad_plain_builder(m)};
+    b->builder.lattice = lattice;
+    b->builder.path = m->job;
+    b->builder.bv = beam->bv < 0 ? -1 : 1;
+    b->builder.radiate = beam->radiate != 0;
+    dk_lattice_def def = dk_lattice_def_default();
+    def.reference = dk_mad_beam_reference(m, beam);
+    def.apertures = false;
+    return dk_lattice_set_def(lattice, &def);
+}
+
 static dk_status build(mad_model *m, dk_lattice *lattice)
 {
     const mad_beam beam = dk_mad_beam_of(m, m->chosen.symbol);
-    dk_lattice_def def = dk_lattice_def_default();
-    def.reference = dk_mad_beam_reference(m, &beam);
-    def.apertures = false;
-    DK_TRY(dk_lattice_set_def(lattice, &def));
-    building b = {m, mad_object_of(m, m->chosen.symbol)->sequence,
-                  .builder = dk_mad_plain_builder(m)};
-    b.builder.lattice = lattice;
-    b.builder.path = m->job;
-    b.builder.bv = beam.bv < 0 ? -1 : 1;
-    b.builder.radiate = beam.radiate != 0;
+    building b;
+    DK_TRY(start_building(m, &beam, lattice, &b));
     const dk_status status = append_elements(&b);
     dk_mad_row_free(&b.row);
     const dk_status finished = dk_mad_finish(&b.builder);
@@ -173,13 +194,78 @@ static dk_status build(mad_model *m, dk_lattice *lattice)
     return add_notes(m, &beam, lattice);
 }
 
-dk_status dk_mad_build(void *model, const dk_read_def *options, dk_lattice *lattice)
+static void start_afresh(mad_model *m)
 {
-    mad_model *m = model;
-    m->options = *options;
     m->random = m->final_random;
     m->work = m->variables.total_work = 0;
     m->error = MAD_UNPLACED;
     dk_mad_begin_use(m);
-    return dk_mad_failed_at(m, build(m, lattice), NULL);
+}
+
+/* Random numbers and the reference energy pass from one element to the next. */
+static bool elements_stand_alone(const mad_model *m, const dk_lattice *lattice)
+{
+    for (size_t i = 0; i < dk_lattice_count(lattice); i++)
+        if (dk_lattice_element(lattice, i)->energy_change != 0)
+            return false;
+    return memcmp(&m->random, &m->final_random, sizeof m->random) == 0;
+}
+
+dk_status dk_mad_build(void *model, const dk_read_def *options, dk_lattice *lattice)
+{
+    mad_model *m = model;
+    dk_trace *trace = &m->variables.trace;
+    m->options = *options;
+    start_afresh(m);
+    m->placed.size = trace->uses.size = 0;
+    trace->purpose = WHOLE_LATTICE;
+    trace->recording = true;
+    const dk_status status = dk_mad_failed_at(m, build(m, lattice), NULL);
+    trace->recording = false;
+    trace->current = status == DK_OK && elements_stand_alone(m, lattice);
+    return status;
+}
+
+/* Build again, in the builder's own lattice, each element for which some value has changed. */
+static bool revise_elements(building *b, dk_lattice *lattice)
+{
+    mad_model *m = b->m;
+    const dk_lattice *made = b->builder.lattice;
+    const size_t period = MAD_COUNT(mad_node, m->placed);
+    uint32_t latest = WHOLE_LATTICE;
+    for (size_t i = 0; i < MAD_COUNT(dk_use, m->variables.trace.uses); i++) {
+        dk_use *use = MAD_ITEMS(dk_use, m->variables.trace.uses) + i;
+        const double old = use->value;
+        if (dk_evaluate(&m->variables, use->expression, &use->value) != DK_OK ||
+            (use->value != old && use->purpose == WHOLE_LATTICE))
+            return false;
+        if (use->value == old || use->purpose == latest)
+            continue;
+        latest = use->purpose;
+        if (append_element(b, MAD_ITEMS(mad_node, m->placed) + latest) != DK_OK)
+            return false;
+        const dk_element *element = dk_lattice_element(made, dk_lattice_count(made) - 1);
+        for (size_t k = latest; k < dk_lattice_count(lattice); k += period)
+            dk_lattice_put(lattice, k, dk_element_share(element));
+    }
+    return elements_stand_alone(m, made);
+}
+
+bool dk_mad_revise(void *model, dk_lattice *lattice)
+{
+    mad_model *m = model;
+    const dk_lattice_def def = dk_lattice_def_default();
+    dk_lattice *made = NULL;
+    building b;
+    start_afresh(m);
+    const mad_beam beam = dk_mad_beam_of(m, m->chosen.symbol);
+    bool revised =
+        dk_lattice_create(&def, &made) == DK_OK && start_building(m, &beam, made, &b) == DK_OK;
+    if (revised) {
+        b.builder.length = m->built_length;
+        revised = revise_elements(&b, lattice);
+        (void)dk_mad_finish(&b.builder);
+    }
+    dk_lattice_destroy(&made);
+    return revised;
 }

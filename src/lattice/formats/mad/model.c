@@ -56,7 +56,7 @@ void dk_mad_model_destroy(void *model)
         dk_names_free(sets[i]);
     dk_buffer *const buffers[] = {&m->objects,       &m->files,     &m->selections[0],
                                   &m->selections[1], &m->directory, &m->arguments,
-                                  &m->scratch};
+                                  &m->scratch,       &m->placed};
     for (size_t i = 0; i < DK_COUNT_OF(buffers); i++)
         dk_buffer_free(buffers[i]);
     dk_mad_row_free(&m->expansion);

@@ -104,6 +104,10 @@ struct mad_model {
     mad_row expansion;       /* of the sequence in use, once errors need it */
     dk_buffer directory;     /* of CHDIR */
 
+    /* Of the latest build. */
+    dk_buffer placed; /* mad_node, one for each element of a period */
+    double built_length;
+
     /* The statement that is running. */
     mad_text text;
     const char *at;

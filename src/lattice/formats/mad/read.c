@@ -95,8 +95,8 @@ static dk_status read_job(dk_source *source, bool mad8)
     if (status == DK_OK)
         status = run_job(m, source);
     if (status == DK_OK)
-        return dk_source_build(source,
-                               (dk_recipe){m, &m->variables, dk_mad_build, dk_mad_model_destroy});
+        return dk_source_build(source, (dk_recipe){m, &m->variables, dk_mad_build,
+                                                   dk_mad_model_destroy, dk_mad_revise});
     dk_mad_model_destroy(m);
     return status;
 }

@@ -116,8 +116,8 @@ dk_status dk_read_at_m(dk_source *source)
         destroy(files);
         return status;
     }
-    DK_TRY(
-        dk_source_build(source, (dk_recipe){files, &files->overrides.variables, build, destroy}));
+    DK_TRY(dk_source_build(source,
+                           (dk_recipe){files, &files->overrides.variables, build, destroy, NULL}));
     for (file = 1; file < dk_names_count(&files->names); file++)
         DK_TRY(dk_lattice_add_called_file(source->lattice, path_of(files, file)));
     source->periodicity = files->is_periodic;

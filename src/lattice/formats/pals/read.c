@@ -70,7 +70,7 @@ dk_status dk_read_pals(dk_source *source)
                                  : dk_pals_load(&file->document, &source->input);
     if (status == DK_OK)
         return dk_source_build(source,
-                               (dk_recipe){file, &file->overrides.variables, build, destroy});
+                               (dk_recipe){file, &file->overrides.variables, build, destroy, NULL});
     destroy(file);
     return status;
 }
