@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import fnmatch
+import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+
+from ._c import CData, FilePath, existing, ffi, lib, text, texts
+from ._handle import create
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,7 +105,7 @@ class Table(Mapping[str, "Column"]):
 
     def plot(self, view: str | None = None, **options: Any) -> Figure:
         """Draw the table with matplotlib. docs/plots.md has the views and their options."""
-        from driftkick.plot import plot
+        from .plot import plot
 
         return plot(self, view, **options)
 
@@ -141,7 +145,42 @@ class Table(Mapping[str, "Column"]):
         return f'<p>{escape(self._heading())}</p><table class="dataframe">{rows}</table>'
 
 
+def read(path: FilePath) -> Table:
+    """A result of ``driftkick track`` or ``optics``, or any TFS table, with lower-case names.
+
+    The file is CSV or TFS, gzipped or not, or HDF5.
+    """
+    return from_c(lib.dk_table_read, existing(path))
+
+
+def from_c(function: Callable[..., int], *arguments: object) -> Table:
+    """Call a C function whose last argument is ``dk_table **out``. The numbers are not copied."""
+    table = create("table", function, *arguments)
+    count = lib.dk_table_row_count(table)
+    words = np.array(texts(lib.dk_table_text, table), object)
+    columns = {}
+    for column in _named(lib.dk_table_column, table):
+        values = ffi.gc(column.values, lambda _, owner=table: None)
+        dtype = np.float64 if column.type == lib.DK_COLUMN_REAL else np.int64
+        array = np.frombuffer(ffi.buffer(values, 8 * count), dtype) if count else np.empty(0, dtype)
+        columns[text(column.name)] = words[array] if column.type == lib.DK_COLUMN_TEXT else array
+    parameters = {
+        text(parameter.name): text(parameter.text) if parameter.text else parameter.value
+        for parameter in _named(lib.dk_table_get_parameter, table)
+    }
+    return Table(columns, text(lib.dk_table_kind(table)), parameters)
+
+
+def _named(item: Callable[[CData, int], CData], table: CData) -> Iterator[CData]:
+    """The structs that C gives by index, up to the first without a name."""
+    return itertools.takewhile(lambda c: c.name, (item(table, i) for i in itertools.count()))
+
+
 def _cell(value: object) -> str:
-    text = f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
-    text = "".join(c if c.isprintable() else "?" for c in text)
-    return text if len(text) <= _CELL_WIDTH else text[: _CELL_WIDTH - 3] + "..."
+    cell = f"{value:.6g}" if isinstance(value, float | np.floating) else printable(value)
+    return cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 3] + "..."
+
+
+def printable(value: object) -> str:
+    """As text without control characters, which may come from a file."""
+    return "".join(c if c.isprintable() else "?" for c in str(value))
