@@ -44,8 +44,9 @@ DK_API dk_status dk_beam_set(dk_beam *beam, size_t first, const dk_particles *pa
 /* Copy particles->count particles, from `first` on, to those host arrays that are not NULL. */
 DK_API dk_status dk_beam_get(dk_beam *beam, size_t first, const dk_particles *particles);
 
-/* The beam's own arrays, in the memory of dk_beam_device, to read or change in place.
- * id is NULL while ids count from 0. Valid until the beam is next tracked, set or destroyed. */
+/* The beam's own arrays, in the memory of dk_beam_device, to read or change in place. The six
+ * of coordinates follow one another, and id is NULL while ids count from 0. Valid until the beam is
+ * next tracked, set or destroyed. */
 DK_API dk_status dk_beam_view(dk_beam *beam, dk_particles *view);
 
 /* A view that stays valid and up to date, but for its ids, until dk_beam_release or the beam's end.

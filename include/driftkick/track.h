@@ -61,6 +61,8 @@ typedef enum {
 /* Host arrays that a run fills. Row t is the t-th turn that it records, and column m is for
  * monitors[m]. A particle that is not alive there, or a place that is not reached, gives NaN. */
 typedef struct {
+    size_t turn_count; /* the rows that there is room for */
+
     /* All or none. Particle i of the beam is at t turn_stride + m monitor_stride + i stride. */
     double *coordinate[DK_COORDINATES];
     size_t turn_stride, monitor_stride, stride;

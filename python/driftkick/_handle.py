@@ -27,7 +27,7 @@ def create(
     destroy, ctype = getattr(lib, f"dk_{kind}_destroy"), ffi.typeof(f"dk_{kind} **")
     out = ffi.gc(ffi.new(ctype), destroy)
     check(function(*arguments, out), bad_input)
-    return ffi.gc(out[0], lambda _, owned=(out, keep): None)
+    return ffi.gc(out[0], lambda _, owned=(keep, out): None)
 
 
 class Handle:

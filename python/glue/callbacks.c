@@ -53,3 +53,16 @@ dk_status dk_store_maps(void *user, size_t element, const dk_transport_map *own,
     pair[1] = *accumulated;
     return DK_OK;
 }
+
+static void store_note(void *user, const dk_write_note *note)
+{
+    dk_write_notes *notes = user;
+    if (notes->count < sizeof notes->notes / sizeof *notes->notes)
+        notes->notes[notes->count++] = *note;
+}
+
+void dk_collect_notes(dk_write_def *def, dk_write_notes *notes)
+{
+    def->on_note = store_note;
+    def->user = notes;
+}

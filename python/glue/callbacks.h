@@ -19,4 +19,12 @@ void dk_listen(dk_run *run, dk_listener *listener);
 dk_status dk_store_maps(void *user, size_t element, const dk_transport_map *own,
                         const dk_transport_map *accumulated);
 
+/* There is at most one note of each kind. */
+typedef struct {
+    dk_write_note notes[256];
+    size_t count;
+} dk_write_notes;
+
+void dk_collect_notes(dk_write_def *def, dk_write_notes *notes);
+
 #endif

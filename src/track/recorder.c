@@ -32,10 +32,29 @@ static int64_t round_up(int64_t turn, int32_t every)
     return (turn + every - 1) / every * every;
 }
 
+static bool has_arrays(const dk_run *run)
+{
+    return run->arrays.coordinate[0] || run->arrays.moments;
+}
+
+dk_status dk_check_record_arrays(const dk_run *run, int32_t turn)
+{
+    for (int c = 1; c < DK_COORDINATES; c++)
+        if (!run->arrays.coordinate[c] != !run->arrays.coordinate[0])
+            return DK_FAIL(DK_BAD_INPUT, "give the run all six arrays of coordinates, or none");
+    const int64_t span =
+        round_up((int64_t)turn + run->turns, run->every) - round_up(turn, run->every);
+    const size_t rows = (size_t)(span / run->every);
+    if (has_arrays(run) && rows > run->arrays.turn_count)
+        return DK_FAIL(DK_BAD_INPUT, "the run records %zu turns, but its arrays' turn_count is %zu",
+                       rows, run->arrays.turn_count);
+    return DK_OK;
+}
+
 dk_status dk_recorder_follow(dk_recorder *recorder, const dk_run *run, const dk_route *route,
                              size_t count, int32_t turn)
 {
-    if (!run->arrays.coordinate[0] && !run->arrays.moments)
+    if (!has_arrays(run))
         return DK_OK;
     recorder->first_turn = round_up(turn, run->every);
     DK_TRY(dk_block_fit(&recorder->slots, DK_HOST, (count + 1) * sizeof(int32_t)));

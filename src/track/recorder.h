@@ -23,6 +23,8 @@ typedef struct {
 /* Whether anything takes the run's records. */
 bool dk_run_records(const dk_run *run);
 
+dk_status dk_check_record_arrays(const dk_run *run, int32_t turn);
+
 /* For each route of a run that began on `turn`, through `count` elements. */
 dk_status dk_recorder_follow(dk_recorder *recorder, const dk_run *run, const dk_route *route,
                              size_t count, int32_t turn);

@@ -102,9 +102,7 @@ static dk_status check_run(const dk_tracker *tracker, dk_beam *beam, const dk_ru
         if (run->monitors[i] > count)
             return DK_FAIL(DK_BAD_INPUT, "the monitor at %zu is beyond the lattice's %zu elements",
                            run->monitors[i], count);
-    for (int c = 1; c < DK_COORDINATES; c++)
-        if (!run->arrays.coordinate[c] != !run->arrays.coordinate[0])
-            return DK_FAIL(DK_BAD_INPUT, "give the run all six arrays of coordinates, or none");
+    DK_TRY(dk_check_record_arrays(run, beam->turn));
     return beam->torn ? dk_beam_open(beam) : DK_OK;
 }
 

@@ -1,0 +1,113 @@
+"""What changes many elements at once: a file's variables, and knobs of one's own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._c import check, encode, ffi, lib, texts
+from .errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from .lattice import Lattice
+
+Target = str | tuple[str | int, str]
+
+
+class Variables(Mapping[str, float]):
+    """Those of a lattice's file. Setting one rebuilds the elements that depend on it."""
+
+    def __init__(self, lattice: Lattice) -> None:
+        self._lattice = lattice
+
+    def __getitem__(self, name: str) -> float:
+        handle, value = self._lattice._store.handle, ffi.new("double *")
+        with handle.lock:
+            status = lib.dk_lattice_get_variable(handle.shared(), encode(str(name)), value)
+            check(status, NotFoundError)
+        return float(value[0])
+
+    def __setitem__(self, name: str, value: float) -> None:
+        store = self._lattice._store
+        with store.handle.lock:
+            lattice = store.handle.alone()
+            count = lib.dk_lattice_count(lattice)
+            store.found.clear()
+            try:
+                check(lib.dk_lattice_set_variable(lattice, encode(str(name)), value))
+            except InputError:
+                self[name]  # an unknown name has an exception of its own
+                raise
+            finally:
+                if lib.dk_lattice_count(lattice) != count:
+                    store.renumber()
+
+    def update(self, values: Mapping[str, float] | None = None, /, **more: float) -> None:
+        for name, value in {**(values or {}), **more}.items():
+            self[name] = value
+
+    def _names(self) -> list[str]:
+        handle = self._lattice._store.handle
+        with handle.lock:
+            return texts(lib.dk_lattice_variable_name, handle.shared())
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names())
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __repr__(self) -> str:
+        names = self._names()
+        listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+        return f"<{len(names)} variables{': ' if names else ''}{listed}>"
+
+
+class Knob:
+    """Adds `value` times a weight to each of its targets. See `Lattice.knob`."""
+
+    def __init__(self, lattice: Lattice, weights: Mapping[Target, Any]) -> None:
+        self._lattice, self._value = lattice, 0.0
+        self._weights = {target: np.array(weight, float) for target, weight in weights.items()}
+        self._at_zero = {target: self._get(target) for target in weights}
+        self._last = dict(self._at_zero)
+
+    def _get(self, target: Target) -> Any:
+        if isinstance(target, str):
+            return self._lattice.variables[target]
+        return getattr(self._lattice[target[0]], target[1])
+
+    def _set(self, target: Target, value: Any) -> None:
+        if isinstance(target, str):
+            self._lattice.variables[target] = value
+        else:
+            setattr(self._lattice[target[0]], target[1], value)
+
+    @property
+    def value(self) -> float:
+        """0 at first. What anything else does to the targets is kept."""
+        return self._value
+
+    @value.setter
+    def value(self, value: float) -> None:
+        if not math.isfinite(value):
+            raise InputError(f"a knob's value must be finite, not {value}")
+        with self._lattice._store.handle.lock:
+            before, at_zero, last = {}, {}, {}
+            try:
+                for target, weight in self._weights.items():
+                    now = self._get(target)
+                    at_zero[target] = self._at_zero[target] + (now - self._last[target])
+                    self._set(target, at_zero[target] + value * weight)
+                    before[target], last[target] = now, self._get(target)
+            except BaseException:
+                for target, old in reversed(before.items()):
+                    self._set(target, old)
+                raise
+            self._value, self._at_zero, self._last = float(value), at_zero, last
+
+    def __repr__(self) -> str:
+        return f"<Knob at {self._value:g} on {', '.join(map(repr, self._weights))}>"

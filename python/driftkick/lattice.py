@@ -1,0 +1,393 @@
+"""A ring or a line."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _lattice_files, tracking
+from ._c import CData, FilePath, check, encode, ffi, lib, texts
+from ._handle import create
+from ._physics import OpticsOptions, Radiation, optics_def
+from ._places import Places, Store, new_lattice, pack, unpack
+from ._snapshot import Snapshot
+from ._structs import Array, read, to_c, unknown
+from .element import Element, Family
+from .errors import NotFoundError, OpticsError
+from .fit import fit
+from .knobs import Knob, Target, Variables
+from .optics import Optics, TransportMaps, transport_maps, tunes_of
+from .parts import Pair, Reference, Vector
+from .table import Table, from_c
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+Elements = Element | Iterable["Elements"]
+
+
+class Lattice:
+    """A reference particle and a sequence of elements, from `load` or built.
+
+    `ring[3]` is an Element. A name or pattern in any letter case (`ring["QF*"]`), a slice, indices
+    or a mask give a Family. Both are live: setting their fields edits the lattice.
+    """
+
+    __slots__ = ("__weakref__", "_latest", "_store")
+
+    def __init__(
+        self,
+        elements: Elements = (),
+        *,
+        particle: str | Pair | Reference = "electron",
+        energy: float | None = None,
+    ) -> None:
+        """Copies of elements, which may be in nested lists, families or lattices.
+
+        `particle` is a name or (mass [eV], charge [e]), and `energy` the total one [eV]."""
+        self._own(new_lattice())
+        reference = particle if isinstance(particle, Reference) else Reference.of(particle)
+        self.reference = (
+            reference if energy is None else dataclasses.replace(reference, energy=energy)
+        )
+        self.insert(0, elements)
+
+    def _own(self, pointer: CData) -> Self:
+        self._store = Store(pointer)
+        self._latest: Snapshot | None = None
+        return self
+
+    @classmethod
+    def _of(cls, pointer: CData) -> Self:
+        return cls.__new__(cls)._own(pointer)
+
+    @classmethod
+    def _read_text(cls, name: str, text: str, **options: Any) -> Self:
+        return cls._of(_lattice_files.read_text(name, text, **options))
+
+    def _ask(self, function: Any, *arguments: object) -> Any:
+        handle = self._store.handle
+        with handle.lock:
+            return function(handle.shared(), *arguments)
+
+    def _snapshot(self) -> Snapshot:
+        handle = self._store.handle
+        with handle.lock:
+            pointer = handle.shared()
+            if self._latest is None or self._latest.revision != lib.dk_lattice_revision(pointer):
+                self._latest = Snapshot(pointer)
+            return self._latest
+
+    # What it is
+
+    def __len__(self) -> int:
+        return int(self._ask(lib.dk_lattice_count))
+
+    @property
+    def length(self) -> float:
+        """[m]"""
+        return float(self._ask(lib.dk_lattice_length))
+
+    @property
+    def is_ring(self) -> bool:
+        return bool(self._ask(lib.dk_lattice_is_ring))
+
+    @property
+    def s(self) -> Array:
+        """Of each element's entrance, and of the end [m]."""
+        return self._snapshot().layout.s.copy()
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader would have you know."""
+        return list(self._ask(lambda lattice: texts(lib.dk_lattice_note, lattice)))
+
+    def _define(self, **fields: Any) -> None:
+        handle = self._store.handle
+        with handle.lock:
+            definition = ffi.new("dk_lattice_def *", lib.dk_lattice_get_def(handle.alone()))
+            for name, value in fields.items():
+                setattr(definition, name, value)
+            check(lib.dk_lattice_set_def(handle.alone(), definition))
+
+    @property
+    def reference(self) -> Reference:
+        """The reference particle at the start."""
+        return read(Reference, self._ask(lib.dk_lattice_get_def).reference)
+
+    @reference.setter
+    def reference(self, reference: Reference) -> None:
+        self._define(reference=to_c("reference", reference, ffi.typeof("dk_reference")))
+
+    @property
+    def energy(self) -> float:
+        """Total [eV]. When it is set, magnets keep their strengths, and cavities their voltage."""
+        return self.reference.energy
+
+    @energy.setter
+    def energy(self, energy: float) -> None:
+        self.reference = dataclasses.replace(self.reference, energy=energy)
+
+    @property
+    def amplitude_limit(self) -> float:
+        """A particle is lost where |x|, |px|, |y|, |py| or |delta| passes it."""
+        return float(self._ask(lib.dk_lattice_get_def).amplitude_limit)
+
+    @amplitude_limit.setter
+    def amplitude_limit(self, limit: float) -> None:
+        self._define(amplitude_limit=limit)
+
+    def table(self) -> Table:
+        """MAD-X's columns for the elements: a row for the start, then one at each exit."""
+        return from_c(lib.dk_lattice_table, self._snapshot().pointer)
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.table().to_pandas()
+
+    def __repr__(self) -> str:
+        if self._store.handle.closed:
+            return "<Lattice, closed>"
+        energy = f", {self.energy / 1e9:.9g} GeV" if self.energy else ""
+        kind = "ring" if self.is_ring else "line"
+        return f"<Lattice: a {kind} of {len(self):,} elements, {self.length:.9g} m{energy}>"
+
+    # Its elements
+
+    def _find(self, pattern: str) -> tuple[int, ...]:
+        store = self._store
+        with store.handle.lock:
+            lattice, count = store.handle.shared(), len(self)
+            if pattern not in store.found:
+                encoded, found = encode(pattern), [-1]
+                while (index := lib.dk_lattice_find(lattice, encoded, found[-1] + 1)) < count:
+                    found.append(index)
+                if len(found) == 1:
+                    raise NotFoundError(unknown("element", pattern, set(self[:].name.tolist())))
+                store.found[pattern] = tuple(found[1:])
+            return store.found[pattern]
+
+    def _index(self, index: int, past_end: bool = False) -> int:
+        number, count = operator.index(index), len(self)
+        if not -count <= number < count + past_end:
+            raise IndexError(f"there is no element {number}: the lattice has {count}")
+        return number + count if number < 0 else number
+
+    def _indices(self, which: Any) -> Sequence[int]:
+        if isinstance(which, str):
+            return self._find(which)
+        if isinstance(which, slice):
+            return range(len(self))[which]
+        if isinstance(which, Element | Family):
+            return which._places.checked(self._store)
+        if not isinstance(which, Iterable):
+            return (self._index(which),)
+        items = list(which)
+        if _is_mask(items):
+            if len(items) != len(self):
+                raise IndexError(f"the mask has {len(items)} values for {len(self)} elements")
+            return [index for index, chosen in enumerate(items) if chosen]
+        return [index for item in items for index in self._indices(item)]
+
+    def _places_of(self, which: Any) -> list[int]:
+        """As _indices, but with the words that the command line has, and the end."""
+        if isinstance(which, str) and which in ("start", "end", "monitors"):
+            if which == "monitors":
+                return self[:][self[:].kind == "monitor"].indices.tolist()  # type: ignore[no-any-return]
+            return [0 if which == "start" else len(self)]
+        if isinstance(which, int | np.integer):
+            return [self._index(int(which), past_end=True)]
+        if isinstance(which, str | Family) or not isinstance(which, Iterable):
+            return list(self._indices(which))
+        items = list(which)
+        if _is_mask(items):
+            return list(self._indices(items))
+        return [place for item in items for place in self._places_of(item)]
+
+    def _place_of(self, which: Any) -> int:
+        return self._places_of(which)[0]
+
+    @overload
+    def __getitem__(self, which: int) -> Element: ...
+    @overload
+    def __getitem__(self, which: str | slice | Iterable[Any] | NDArray[Any]) -> Family: ...
+    def __getitem__(self, which: Any) -> Element | Family:
+        with self._store.handle.lock:
+            places = Places(self._store, self._indices(which))
+        return Element._at(places) if isinstance(which, int | np.integer) else Family(places)
+
+    def __iter__(self) -> Iterator[Element]:
+        return iter(self[:])
+
+    def __contains__(self, what: object) -> bool:
+        if isinstance(what, str):
+            return bool(self._ask(lib.dk_lattice_find, encode(what), 0) < len(self))
+        return any(element == what for element in self)
+
+    def _splice(self, index: int, removed: int, copies: CData) -> None:
+        count = lib.dk_lattice_count(copies)
+        added = [lib.dk_lattice_element(copies, n) for n in range(count)]
+        store = self._store
+        with store.handle.lock:
+            lattice = store.handle.alone()
+            if count != removed and index < len(self):
+                store.renumber()
+            store.found.clear()
+            check(lib.dk_lattice_splice(lattice, index, removed, added, count))
+
+    def insert(self, index: int, elements: Elements) -> None:
+        """Put copies before an element. Elements and families looked up earlier then lapse."""
+        copies = _copies_of(elements)
+        with self._store.handle.lock:
+            self._splice(self._index(index, past_end=True), 0, copies)
+
+    def append(self, elements: Elements) -> None:
+        self.insert(len(self), elements)
+
+    def __setitem__(self, which: Any, elements: Elements) -> None:
+        """Replace each element that is named, or a whole slice, with copies of these."""
+        copies = _copies_of(elements)
+        with self._store.handle.lock:
+            indices = self._indices(which)
+            if isinstance(indices, range) and indices.step == 1:
+                self._splice(indices.start, len(indices), copies)
+                return
+            for index in sorted(set(indices), reverse=True):
+                self._splice(index, 1, copies)
+
+    def __delitem__(self, which: Any) -> None:
+        self[which] = ()
+
+    @property
+    def variables(self) -> Variables:
+        """The file's, by name: `ring.variables["kqf"] = 0.53`."""
+        return Variables(self)
+
+    def knob(self, weights: Mapping[Target, Any]) -> Knob:
+        """One number that moves several things: `{("QF*", "k1"): 1, ("QD*", "k1"): -0.5}`.
+
+        A target is a variable's name, or elements and their field. A weight may be an array."""
+        return Knob(self, weights)
+
+    # What it does
+
+    track = tracking.track
+    fit = fit
+
+    def optics(self, **options: Unpack[OpticsOptions]) -> Optics:
+        """The periodic optics of a ring at the momentum `delta`, or those along a line.
+
+        A ring is 4D unless rf=True or radiation="mean". A line starts from its file's optics, or
+        from betx, bety, alfx, dx, x and so on; periodic=True takes it as a cell.
+        """
+        return Optics(self._snapshot(), options)
+
+    def tunes(self, **options: Unpack[OpticsOptions]) -> Vector:
+        """`optics(...).tune`, sooner."""
+        handle, tunes = self._store.handle, ffi.new("double[3]")
+        with handle.lock:
+            lattice = handle.shared()
+            check(lib.dk_tunes(lattice, optics_def(lattice, options), tunes), OpticsError)
+        return tunes_of(tunes)
+
+    def transport_maps(self, **options: Unpack[OpticsOptions]) -> TransportMaps:
+        """Each element's R and T: about a ring's closed orbit, or from a line's axis."""
+        return transport_maps(self._snapshot(), options)
+
+    def survey(self) -> Table:
+        """MAD-X's table of where each element lies."""
+        return from_c(lib.dk_survey_table, self._snapshot().pointer)
+
+    def plot(self, view: str | None = None, **options: Any) -> Figure:
+        """The same as `optics().plot()`."""
+        return self.optics().plot(view, **options)
+
+    # Keeping it
+
+    def save(
+        self,
+        path: FilePath,
+        format: str | None = None,
+        *,
+        name: str | None = None,
+        rf: bool | None = None,
+        radiation: Radiation | None = None,
+        apertures: bool | None = None,
+    ) -> None:
+        """Write it for another code, as docs/convert.md describes. What is changed is a warning."""
+        _lattice_files.write(self._snapshot(), path, format, name, rf, radiation, apertures)
+
+    def copy(self) -> Self:
+        """An independent one, with live variables of its own."""
+        return self._of(self._ask(lambda own: create("lattice", lib.dk_lattice_copy, own)))
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.copy()
+
+    def __getstate__(self) -> bytes:
+        return bytes(self._ask(pack))
+
+    def __setstate__(self, state: bytes) -> None:
+        self._own(unpack(state))
+
+    def close(self) -> None:
+        """Free its memory now. Results that came of it stay whole."""
+        with self._store.handle.lock:
+            self._store.handle.close()
+            self._store.trackers.clear()
+            self._latest = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+
+def _is_mask(items: list[Any]) -> bool:
+    return bool(items) and all(isinstance(item, bool | np.bool_) for item in items)
+
+
+def _copies_of(elements: Elements) -> CData:
+    """A dk_lattice of them."""
+    copies = new_lattice()
+
+    def add(item: Any) -> None:
+        if isinstance(item, Element | Family | Lattice):
+            (item[:] if isinstance(item, Lattice) else item)._places.append_to(copies)
+        elif isinstance(item, Iterable) and not isinstance(item, str | bytes | os.PathLike):
+            for part in item:
+                add(part)
+        else:
+            raise TypeError(
+                f"{item!r} is no Element; see also driftkick.load and driftkick.from_at"
+            )
+
+    add(elements)
+    return copies
+
+
+def load(
+    *paths: FilePath,
+    sequence: str | None = None,
+    particle: str | Pair | None = None,
+    energy: float | None = None,
+    periods: int | None = None,
+    format: str | None = None,
+    collective: bool = True,
+) -> Lattice:
+    """Read a lattice of MAD-X, MAD-8, elegant, AT, Xsuite, PALS or trackcpp, gzipped or not.
+
+    Several files are read in order, as MAD-X would call them. The options are the command line's;
+    `energy` is the total one [eV]. The reader's notes become warnings.
+    """
+    options = sequence, particle, energy, periods, format, collective
+    return Lattice._of(_lattice_files.read(paths, *options))

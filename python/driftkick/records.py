@@ -1,0 +1,159 @@
+"""What monitors have seen."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._c import CData, check, ffi, lib
+from ._snapshot import Snapshot
+from ._structs import COORDINATES, Array, dtype_of
+from .table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_MOMENTS = dtype_of(ffi.typeof("dk_moments"))
+
+
+def allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    try:
+        check(lib.dk_memory_check_host(min(math.prod(shape) * dtype.itemsize, 2**63)))
+    except MemoryError as error:
+        error.add_note("Record fewer turns with `every`, or only `moments`, or give a file's name.")
+        raise
+    return np.empty(shape, dtype)
+
+
+class Moments:
+    """Of live particles; NaN where there is none. The last axes are x, px, y, py, zeta, delta."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        self._values = values
+
+    @staticmethod
+    def empty(shape: tuple[int, ...]) -> Moments:
+        return Moments(allocate(shape, _MOMENTS))
+
+    def _memory(self) -> CData:
+        return ffi.from_buffer("dk_moments[]", self._values)
+
+    @property
+    def count(self) -> Any:
+        return self._values["count"][()]
+
+    @property
+    def mean(self) -> Array:
+        return self._values["mean"]
+
+    @property
+    def covariance(self) -> Array:
+        """Divided by the count."""
+        return self._values["covariance"]
+
+    @property
+    def sigma(self) -> Array:
+        """The rms sizes."""
+        sigma: Array = np.sqrt(np.diagonal(self.covariance, axis1=-2, axis2=-1))
+        return sigma
+
+    def __repr__(self) -> str:
+        rows = zip(COORDINATES, self.mean, self.sigma, strict=True)
+        lines = (f"\n  {name:6}{mean:14.6g}{sigma:14.6g}" for name, mean, sigma in rows)
+        return f"Moments of {self.count:,} particles\n{'mean':>22}{'sigma':>14}" + "".join(lines)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class _Watch:
+    """The first two axes of its arrays are for the turns and the monitors."""
+
+    _turns: range
+    _elements: list[int]
+    _lattice: Snapshot
+
+    @property
+    def turn(self) -> NDArray[np.int64]:
+        """The numbers of the recorded turns."""
+        return np.arange(self._turns.start, self._turns.stop, self._turns.step)
+
+    @property
+    def element(self) -> NDArray[np.int64]:
+        """The index of each monitor; the number of elements stands for the end."""
+        return np.array(self._elements)
+
+    @property
+    def name(self) -> NDArray[Any]:
+        """Of each monitor."""
+        return self._lattice.names[self.element]
+
+    @property
+    def s(self) -> Array:
+        """Of each monitor [m]."""
+        return self._lattice.layout.s[self.element]
+
+    def _places(self, turns: NDArray[np.intp], monitors: NDArray[np.intp]) -> dict[str, Any]:
+        columns = {"element": self.element, "name": self.name, "s": self.s}
+        return {"turn": self.turn[turns], **{n: c[monitors] for n, c in columns.items()}}
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def to_pandas(self) -> pd.DataFrame:
+        return self.table().to_pandas()
+
+    def plot(self, view: str | None = None, **options: Any) -> Figure:
+        """Against the turn, or along the lattice. docs/plots.md has the options."""
+        return self.table().plot(view, **{"layout": self._lattice.layout, **options})
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__} of {len(self.turn):,} turns at {len(self.element):,} monitors>"
+        )
+
+
+def _coordinate(place: int) -> Any:
+    return property(lambda record: record.coordinates[place], doc="[turn, monitor, particle]")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Record(_Watch):
+    """Each particle at each monitor and turn. It is NaN where the particle is not alive."""
+
+    coordinates: Array  #: [coordinate, turn, monitor, particle]
+    id: NDArray[np.int64]
+
+    x, px, y, py, zeta, delta = map(_coordinate, range(len(COORDINATES)))
+
+    def table(self) -> Table:
+        """A row for each live particle at each place, as `--record` writes."""
+        live = ~np.isnan(self.x)
+        turns, monitors, particles = np.nonzero(live)
+        values = {name: getattr(self, name)[live] for name in COORDINATES}
+        return Table(
+            {**self._places(turns, monitors), **values, "id": self.id[particles]}, "record"
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MomentRecord(_Watch, Moments):
+    """The beam's moments at each monitor and turn: `sigma[turn, monitor, 0]` is its width."""
+
+    _values: NDArray[Any]
+
+    def table(self) -> Table:
+        """A row for each place, as `--moments` writes."""
+        turns, monitors = np.indices(self._values.shape).reshape(2, -1)
+        columns = self._places(turns, monitors)
+        for stem, values in (("mean", self.mean), ("sigma", self.sigma)):
+            columns |= {
+                f"{stem}_{name}": values[..., c].ravel() for c, name in enumerate(COORDINATES)
+            }
+        for (i, first), (j, second) in itertools.combinations(enumerate(COORDINATES), 2):
+            columns[f"cov_{first}_{second}"] = self.covariance[..., i, j].ravel()
+        return Table({**columns, "alive": self.count.ravel()}, "moments")

@@ -1,0 +1,217 @@
+"""Tracking a beam, and what comes of it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _files
+from ._c import CData, FilePath, ffi, lib
+from ._physics import Method, Radiation
+from ._running import Progress, execute
+from ._snapshot import Snapshot
+from ._structs import COORDINATES, whole
+from .beam import Beam
+from .element import Element, Family
+from .errors import InputError, StateError
+from .records import MomentRecord, Moments, Record, allocate
+from .table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from .lattice import Lattice
+
+Place = int | str | Element
+Monitors = Place | Family | slice | Iterable[Place]
+
+
+class Run:
+    """What `Lattice.track` gives."""
+
+    __slots__ = ("_lattice", "_moments", "_record", "beam", "error", "turns")
+
+    def __init__(self, lattice: Snapshot, beam: Beam, turns: int) -> None:
+        self._lattice = lattice
+        self.beam = beam  #: the one that was tracked, not a copy
+        self.turns = turns
+        self.error = 0.0  #: that the chosen integrators leave in a turn [m]
+        self._record: Record | None = None
+        self._moments: MomentRecord | None = None
+
+    @property
+    def record(self) -> Record:
+        """Each particle at the monitors."""
+        if self._record is None:
+            raise StateError("no coordinates were kept; track with record=True")
+        return self._record
+
+    @property
+    def moments(self) -> MomentRecord:
+        """The beam's means and sizes at the monitors."""
+        if self._moments is None:
+            raise StateError("no moments were kept; track with moments=True")
+        return self._moments
+
+    def losses(self) -> Table:
+        """A row for each particle that the beam has lost, with the element's `name` and `s`."""
+        table = self.beam.table()
+        lost = table.rows(table.lost_turn >= 0)
+        if np.any(lost.lost_element >= self._lattice.count):
+            raise StateError("the beam lost particles in another lattice; see beam.table()")
+        places = {"name": self._lattice.names, "s": self._lattice.layout.s}
+        return Table({**{n: c[lost.lost_element] for n, c in places.items()}, **lost}, "beam")
+
+    def plot(self, view: str | None = None, **options: Any) -> Figure:
+        """What was recorded, or else the final phase space; with "losses", the loss map."""
+        if view == "losses":
+            return self.beam.plot(view, **{"layout": self._lattice.layout, **options})
+        return (self._moments or self._record or self.beam).plot(view, **options)
+
+    def __repr__(self) -> str:
+        parts = (part for part in (self.beam, self._record, self._moments) if part is not None)
+        return f"Run of {self.turns:,} turns" + "".join(f"\n  {part!r}" for part in parts)
+
+
+def track(
+    lattice: Lattice,
+    beam: Beam,
+    turns: int = 1,
+    *,
+    start: Place | None = None,
+    end: Place | None = None,
+    monitors: Monitors | None = None,
+    record: bool | FilePath | None = None,
+    moments: bool | FilePath = False,
+    every: int = 1,
+    rf: bool | None = None,
+    radiation: Radiation | None = None,
+    apertures: bool | None = None,
+    tolerance: float | None = None,
+    method: Method = "symplectic",
+    merge: bool = True,
+    seed: int = 0,
+    progress: Progress = True,
+) -> Run:
+    """Take the beam through turns of a ring, or passes of a line, in place.
+
+    Each turn begins at the entrance of `start`, by default where the beam last stopped, and the
+    last one stops at that of `end`. `record` keeps each particle's coordinates at the `monitors`,
+    and `moments` the beam's, on turns that are multiples of `every`: in memory if True, or else in
+    the file that they name. The default monitor is the end; `monitors` alone implies `record`.
+
+    `rf`, `radiation` and `apertures` are as stored unless given. `tolerance` [m] chooses the cheapest
+    integrators that leave that error in a turn. `seed` is for quantum radiation.
+
+    A long run shows a bar, or calls `progress` with the fraction done. Ctrl-C stops it after a whole
+    turn, from which the beam can go on.
+    """
+    if not isinstance(beam, Beam):
+        raise TypeError(f"track takes a driftkick.Beam, not {type(beam).__name__}; use Beam(array)")
+    physics = rf, radiation, tolerance, apertures, method, merge
+    run = ffi.new("dk_run *", (whole("turns", turns), 0, _FULL_TURN))
+    if seed or every != 1:
+        run.seed, run.every = whole("seed", seed, 0, 2**64 - 1), whole("every", every, 1)
+    else:
+        run.every = 1
+    if record is None:
+        record = monitors is not None and not moments
+    with beam._handle.lock:
+        snapshot = lattice._snapshot()
+        result = Run(snapshot, beam, run.turns)
+        stop = None
+        if start is not None or end is not None or beam._start:
+            stop = _plan_route(run, lattice, snapshot, beam, start, end)
+        if record or moments:
+            watched = _plan_monitors(run, lattice, snapshot.count, monitors)
+            info = _run_and_record(
+                result, lattice, physics, run, progress, watched, record, moments
+            )
+        else:
+            info = execute(lattice._store, beam, physics, run, progress)
+        if run.turns:
+            beam._origin, beam._start = (snapshot, stop), (stop or 0) % snapshot.count
+    result.error = info.error
+    return result
+
+
+_FULL_TURN = lib.DK_FULL_TURN
+
+
+def _plan_route(
+    run: CData,
+    lattice: Lattice,
+    snapshot: Snapshot,
+    beam: Beam,
+    start: Place | None,
+    end: Place | None,
+) -> int:
+    """Set the run's start and end, and return the element at which it stops."""
+    if start is None and beam._start:
+        origin = beam._where()
+        if beam._start >= snapshot.count or abs(snapshot.origin(beam._start).s - origin.s) > 1e-9:
+            raise InputError(
+                f"the particles stopped at element {origin.element}, s = {origin.s:g} m, of another "
+                "lattice; say with `start` where they begin in this one"
+            )
+    run.start = beam._start if start is None else lattice._place_of(start)
+    one_pass = run.turns == 1 and not snapshot.is_ring
+    if end is None and not one_pass:
+        return int(run.start)
+    run.end = snapshot.count if end is None else lattice._place_of(end)
+    if one_pass and run.end <= run.start:
+        raise InputError("the lattice is a line, so the end must come after the start")
+    return int(run.end)
+
+
+def _plan_monitors(run: CData, lattice: Lattice, count: int, monitors: Monitors | None) -> CData:
+    """Set the run's monitors, and return their memory."""
+    if monitors is None:
+        places = [run.end if run.turns == 1 and run.end != _FULL_TURN else count]
+    else:
+        places = lattice._places_of(monitors)
+    if not places:
+        raise InputError("there is no monitor to record at")
+    run.monitors = memory = ffi.new("size_t[]", places)
+    run.monitor_count = len(places)
+    return memory
+
+
+def _run_and_record(
+    result: Run,
+    lattice: Lattice,
+    physics: tuple[Any, ...],
+    run: CData,
+    progress: Progress,
+    watched: CData,
+    record: bool | FilePath,
+    moments: bool | FilePath,
+) -> CData:
+    beam, snapshot, arrays = result.beam, result._lattice, run.arrays
+    turn = beam.turn
+    numbers = range(turn + -turn % run.every, turn + run.turns, run.every)
+    arrays.turn_count = len(numbers)
+    shape = len(numbers), len(watched)
+    wanted = {lib.DK_CONTENT_COORDINATES: record, lib.DK_CONTENT_MOMENTS: moments}
+    paths = {c: path for c, path in wanted.items() if isinstance(path, str | os.PathLike)}
+    if record and lib.DK_CONTENT_COORDINATES not in paths:
+        values = allocate((len(COORDINATES), *shape, len(beam)), np.dtype(np.float64))
+        first, size = ffi.from_buffer("double[]", values), values[0].size
+        arrays.coordinate = [first + c * size for c in range(len(COORDINATES))]
+        arrays.stride, arrays.monitor_stride = 1, len(beam)
+        arrays.turn_stride = len(beam) * len(watched)
+        result._record = Record(numbers, list(watched), snapshot, values, beam.id)
+    if moments and lib.DK_CONTENT_MOMENTS not in paths:
+        result._moments = MomentRecord(
+            numbers, list(watched), snapshot, Moments.empty(shape)._values
+        )
+        arrays.moments = result._moments._memory()
+    if not paths:
+        return execute(lattice._store, beam, physics, run, progress)
+    if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
+        raise InputError("record and moments need a file each")
+    with _files.writers(paths, snapshot.origin(0), beam._choice[1]) as writers:
+        return execute(lattice._store, beam, physics, run, progress, writers)
