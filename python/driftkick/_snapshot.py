@@ -49,13 +49,17 @@ class Snapshot:
 
     @cached_property
     def layout(self) -> Table:
-        """A row for the start, and then one at each element's exit."""
         return from_c(lib.dk_lattice_table, self.pointer)
 
     @cached_property
     def names(self) -> NDArray[Any]:
         """At each element's entrance, and at the end."""
-        return np.append(self.layout.name[1:], "end")
+        return np.append(self.layout.name, "end")
+
+    @cached_property
+    def s(self) -> NDArray[Any]:
+        """Likewise [m]."""
+        return np.append(0.0, self.layout.s)
 
     def origin(self, element: int) -> Origin:
         reference = read(Reference, lib.dk_lattice_get_def(self.pointer).reference)

@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
+import itertools
 import operator
-import os
 import typing
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
@@ -78,7 +78,8 @@ def frozen(values: Any) -> NDArray[Any]:
 def words(ctype: CData) -> dict[str, int]:
     """An enumeration's values by their names in lower case, less the prefix that all share."""
     names: dict[str, int] = ctype.relements
-    prefix = os.path.commonprefix(list(names)).rindex("_") + 1
+    shared = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    prefix = "".join(letters[0] for letters in shared).rindex("_") + 1
     return {name[prefix:].lower(): names[name] for name in sorted(names, key=names.__getitem__)}
 
 

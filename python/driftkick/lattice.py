@@ -102,7 +102,7 @@ class Lattice:
     @property
     def s(self) -> Array:
         """Of each element's entrance, and of the end [m]."""
-        return self._snapshot().layout.s.copy()
+        return self._snapshot().s.copy()
 
     @property
     def notes(self) -> list[str]:
@@ -145,7 +145,7 @@ class Lattice:
         self._define(amplitude_limit=limit)
 
     def table(self) -> Table:
-        """MAD-X's columns for the elements: a row for the start, then one at each exit."""
+        """MAD-X's columns for the elements, with `s` at each one's exit."""
         return from_c(lib.dk_lattice_table, self._snapshot().pointer)
 
     def to_pandas(self) -> pd.DataFrame:

@@ -95,7 +95,7 @@ class _Watch:
     @property
     def s(self) -> Array:
         """Of each monitor [m]."""
-        return self._lattice.layout.s[self.element]
+        return self._lattice.s[self.element]
 
     def _places(self, turns: NDArray[np.intp], monitors: NDArray[np.intp]) -> dict[str, Any]:
         columns = {"element": self.element, "name": self.name, "s": self.s}

@@ -62,7 +62,7 @@ class Run:
         lost = table.rows(table.lost_turn >= 0)
         if np.any(lost.lost_element >= self._lattice.count):
             raise StateError("the beam lost particles in another lattice; see beam.table()")
-        places = {"name": self._lattice.names, "s": self._lattice.layout.s}
+        places = {"name": self._lattice.names, "s": self._lattice.s}
         return Table({**{n: c[lost.lost_element] for n, c in places.items()}, **lost}, "beam")
 
     def plot(self, view: str | None = None, **options: Any) -> Figure:
@@ -103,11 +103,11 @@ def track(
     and `moments` the beam's, on turns that are multiples of `every`: in memory if True, or else in
     the file that they name. The default monitor is the end; `monitors` alone implies `record`.
 
-    `rf`, `radiation` and `apertures` are as stored unless given. `tolerance` [m] chooses the cheapest
-    integrators that leave that error in a turn. `seed` is for quantum radiation.
+    `rf`, `radiation` and `apertures` are as stored unless given. `tolerance` [m] chooses the
+    cheapest integrators that leave that error in a turn. `seed` is for quantum radiation.
 
-    A long run shows a bar, or calls `progress` with the fraction done. Ctrl-C stops it after a whole
-    turn, from which the beam can go on.
+    A long run shows a bar, or calls `progress` with the fraction done. Ctrl-C stops it after a
+    whole turn, from which the beam can go on.
     """
     if not isinstance(beam, Beam):
         raise TypeError(f"track takes a driftkick.Beam, not {type(beam).__name__}; use Beam(array)")
@@ -154,8 +154,8 @@ def _plan_route(
         origin = beam._where()
         if beam._start >= snapshot.count or abs(snapshot.origin(beam._start).s - origin.s) > 1e-9:
             raise InputError(
-                f"the particles stopped at element {origin.element}, s = {origin.s:g} m, of another "
-                "lattice; say with `start` where they begin in this one"
+                f"the particles stopped at element {origin.element}, s = {origin.s:g} m, of "
+                "another lattice; say with `start` where they begin in this one"
             )
     run.start = beam._start if start is None else lattice._place_of(start)
     one_pass = run.turns == 1 and not snapshot.is_ring

@@ -3,7 +3,6 @@
 #include "base/error.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 dk_status dk_input_text(dk_input *input, size_t limit, const char **text, size_t *size)
 {
@@ -28,10 +27,9 @@ bool dk_folder_holds(const char *folder, size_t length, const char *name, char p
 {
     length = *name == '/' ? 0 : length;
     for (int packed = 0; packed < 2 && length < PATH_MAX; packed++) {
-        struct stat facts;
         dk_format(path, PATH_MAX, "%.*s%s%s%s", (int)length, folder,
                   length && folder[length - 1] != '/' ? "/" : "", name, packed ? ".gz" : "");
-        if (stat(path, &facts) == 0 && S_ISREG(facts.st_mode))
+        if (dk_file_facts_of(path).regular)
             return true;
     }
     return false;
@@ -44,10 +42,9 @@ bool dk_lies_beside(const char *other, const char *name, char path[PATH_MAX])
 
 dk_status dk_file_symbol(dk_names *files, const char *path, dk_symbol *symbol)
 {
-    struct stat facts = {0};
+    const dk_file_facts facts = dk_file_facts_of(path);
     char identity[64];
-    (void)stat(path, &facts);
-    dk_format(identity, sizeof identity, "%jx %jx", (uintmax_t)facts.st_dev,
-              (uintmax_t)facts.st_ino);
+    dk_format(identity, sizeof identity, "%jx %jx", (uintmax_t)facts.device,
+              (uintmax_t)facts.inode);
     return dk_names_add(files, identity, strlen(identity), symbol);
 }
