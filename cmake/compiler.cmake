@@ -19,6 +19,7 @@ endif()
 if(DK_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   list(APPEND c_options ${sanitizers} -g1 -fno-omit-frame-pointer -DDK_ROLLED)
+  list(APPEND c_options -Wno-pass-failed) # the checks keep clang from vectorizing `omp simd` loops
   add_link_options(${sanitizers})
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_options}>")

@@ -47,7 +47,7 @@ endif()
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 set(cuda_options --fmad=false --prec-div=true --prec-sqrt=true --threads=0
-    -Xcompiler=-fno-threadsafe-statics -Wno-deprecated-gpu-targets)
+    -Xcompiler=-fno-threadsafe-statics)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.4)
   list(APPEND cuda_options --jump-table-density=10)
 endif()
