@@ -66,7 +66,7 @@ class Field(Generic[T]):
     @overload
     def __get__(self, element: Element, owner: type) -> T: ...
     def __get__(self, element: Element | None, owner: type) -> Self | T:
-        return self if element is None else element._places.get(self)[0]  # type: ignore[no-any-return]
+        return self if element is None else element._places.get(self)[0]
 
     def __set__(self, element: Element, value: object) -> None:
         element._places.set({self: [value]})
@@ -183,7 +183,7 @@ class Strength(Field[float]):
         thin = element.kind in (lib.DK_THIN_MAGNET, lib.DK_RF_MULTIPOLE)
         if thin and not self.integrated:
             raise InputError(f"{text(element.name)} is thin, so its strength is {self.name}l")
-        return self.factorial * (element.length if self.integrated and not thin else 1)  # type: ignore[no-any-return]
+        return self.factorial * (element.length if self.integrated and not thin else 1)
 
     def stored(self, element: CData, array: str) -> float:
         pointer = getattr(element, array)

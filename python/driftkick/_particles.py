@@ -70,11 +70,10 @@ def gather(coordinates: object, named: Mapping[str, object]) -> dict[str, NDArra
         arrays = dict(zip(COORDINATES, block, strict=True))
     if ids is not None:
         numbers = real_array("id", ids)  # exact, as ids have 48 bits
+        count = max(array.size for array in (numbers, *arrays.values()))
         if not np.all(np.abs(numbers) < 2**53) or np.any(numbers % 1):
             raise InputError("the ids must be whole numbers, from 0 to 2**48 - 1")
-        if numbers.ndim != 1 or len(np.unique(numbers)) < max(
-            map(np.size, (ids, *arrays.values()))
-        ):
+        if numbers.ndim != 1 or len(np.unique(numbers)) < count:
             raise InputError(
                 "each particle needs an id of its own, as that keys its random numbers"
             )

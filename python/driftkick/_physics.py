@@ -9,7 +9,7 @@ from .errors import InputError
 Radiation = Literal["off", "mean", "quantum"]
 Method = Literal["symplectic", "map2"]
 
-_SWITCH = {None: lib.DK_AS_STORED, False: lib.DK_OFF, True: lib.DK_ON}
+_SWITCH: dict[object, int] = {None: lib.DK_AS_STORED, False: lib.DK_OFF, True: lib.DK_ON}
 _SWITCH_OR_WORD = {**_SWITCH, "off": lib.DK_OFF, "on": lib.DK_ON}
 _RADIATION = {**_SWITCH, "off": lib.DK_OFF, "mean": lib.DK_ON, "quantum": lib.DK_ON}
 _METHOD = {"symplectic": lib.DK_SYMPLECTIC, "map2": lib.DK_MAP2}

@@ -95,8 +95,7 @@ def dtype_of(ctype: CData) -> np.dtype[Any]:
         item = dtype_of(ctype.item)
         return np.dtype((item.base, (ctype.length, *item.shape)))
     if ctype.kind == "struct":
-        fields = {name: (dtype_of(f.type), f.offset) for name, f in ctype.fields}
-        return np.dtype(fields, align=True)
+        return np.dtype([(name, dtype_of(field.type)) for name, field in ctype.fields], align=True)
     return np.dtype({"double": np.float64, "int64_t": np.int64}[ctype.cname])
 
 

@@ -275,7 +275,7 @@ class Beam:
     @property
     def alive(self) -> NDArray[np.bool_]:
         """A mask on the host."""
-        return np.equal(self._copy_of("lost_cause"), lib.DK_ALIVE)
+        return self._copy_of("lost_turn") < 0
 
     def moments(self) -> Moments:
         """Of the live particles, summed on their device."""

@@ -180,7 +180,7 @@ class Family(Sequence[Element]):
     def __getitem__(self, which: slice | Sequence[int] | NDArray[Any]) -> Family: ...
     def __getitem__(self, which: Any) -> Element | Family:
         if isinstance(which, int | np.integer):
-            return Element._at(self._places.part((self._places.indices[which],)))
+            return Element._at(self._places.part((self._places.indices[int(which)],)))
         return Family(self._places.part(self.indices[which].tolist()))
 
     def __iter__(self) -> Iterator[Element]:

@@ -123,7 +123,8 @@ class Optics:
         if column not in _COLUMNS:
             raise KeyError(unknown("column", column, _COLUMNS))
         member, place = _COLUMNS[column]
-        return self._rows[member][:, *place]  # type: ignore[no-any-return]
+        index: Any = slice(None), *place
+        return np.asarray(self._rows[member][index])
 
     def __getattr__(self, column: str) -> NDArray[Any]:
         if column != "name" and column not in _COLUMNS:
