@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "base/constants.h"
 #include "base/error.h"
-#include "device/maths.h"
 #include "lattice/element.h"
 #include "lattice/fields.h"
 #include "lattice/knobs.h"
@@ -203,46 +202,12 @@ double dk_lattice_length(const dk_lattice *lattice)
     return length;
 }
 
-double dk_lattice_angle(const dk_lattice *lattice)
-{
-    double angle = 0;
-    for (size_t i = 0; i < dk_lattice_count(lattice); i++) {
-        const dk_element *e = elements_of(lattice)[i];
-        if (e->angle != 0 && (e->kind == DK_MAGNET || e->model != DK_MAGNET_DRIFT_KICK))
-            angle += e->angle * dk_sincos(e->tilt).cos;
-    }
-    return angle;
-}
-
 dk_reference dk_lattice_reference_at(const dk_lattice *lattice, size_t index)
 {
     dk_reference reference = lattice->def.reference;
     for (size_t i = 0; i < index && i < dk_lattice_count(lattice); i++)
         reference.energy += elements_of(lattice)[i]->energy_change;
     return reference;
-}
-
-/* As in a figure of eight, or a ring that stands upright. */
-static bool survey_closes(const dk_lattice *lattice)
-{
-    dk_patch end = dk_patch_arc(0, 0, 0);
-    for (size_t i = 0; i < dk_lattice_count(lattice); i++)
-        end = dk_patch_then(end, dk_element_geometry(elements_of(lattice)[i]));
-    const double gap = fmax(fmax(fabs(end.shift[0]), fabs(end.shift[1])), fabs(end.shift[2]));
-    return gap < 0.01 * dk_lattice_length(lattice) && end.rotation[2][2] > 0.998;
-}
-
-bool dk_lattice_is_ring(const dk_lattice *lattice)
-{
-    double gained = 0, bent = 0;
-    for (size_t i = 0; i < dk_lattice_count(lattice); i++) {
-        gained += fabs(elements_of(lattice)[i]->energy_change);
-        bent += fabs(elements_of(lattice)[i]->angle);
-    }
-    if (gained > 0.1 * lattice->def.reference.energy || bent < DK_PI)
-        return false;
-    const double turns = fabs(dk_lattice_angle(lattice)) / (2 * DK_PI);
-    return (turns > 0.5 && fabs(turns - round(turns)) < 0.01) || survey_closes(lattice);
 }
 
 size_t dk_lattice_find(const dk_lattice *lattice, const char *pattern, size_t from)
@@ -345,7 +310,7 @@ dk_status dk_lattice_move_in(dk_lattice *lattice, size_t index, size_t removed, 
     uint32_t *origins = dk_lattice_origins(lattice) + index;
     for (size_t i = 0; i < removed; i++)
         dk_element_release(elements[i]);
-    memmove((void *)(elements + count), (void *)(elements + removed), rest * sizeof *elements);
+    memmove((void *)(elements + count), (void *)(elements + removed), rest * sizeof(dk_element *));
     memmove(origins + count, origins + removed, rest * sizeof *origins);
     for (size_t i = 0; i < count; i++) {
         elements[i] = elements_of(donor)[i];

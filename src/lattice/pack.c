@@ -27,7 +27,7 @@ typedef struct {
 
 static void put(packer *p, const void *bytes, size_t size)
 {
-    if (size > 0 && p->size + size <= p->capacity)
+    if (bytes && p->bytes && p->size + size <= p->capacity)
         memcpy(p->bytes + p->size, bytes, size);
     p->size += size;
 }
