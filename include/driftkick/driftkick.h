@@ -8,7 +8,9 @@
 #include <driftkick/device.h>
 #include <driftkick/files.h>
 #include <driftkick/lattice.h>
+#include <driftkick/match.h>
 #include <driftkick/optics.h>
+#include <driftkick/table.h>
 #include <driftkick/track.h>
 #include <driftkick/transport.h>
 

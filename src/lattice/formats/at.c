@@ -160,7 +160,9 @@ const char *dk_at_attribute_name(size_t index)
                                         "SigPhi",
                                         "SigVV",
                                         "M66",
-                                        "Tijk"};
+                                        "Tijk",
+                                        "Type",
+                                        "MultipoleFringe"};
     _Static_assert(DK_COUNT_OF(names) <= 64, "the header promises no more");
     return index < DK_COUNT_OF(names) ? names[index] : NULL;
 }
@@ -169,8 +171,7 @@ dk_status dk_at_put_elements(dk_lattice *lattice, size_t first, const dk_at_acce
                              void *const *nodes, size_t count)
 {
     dk_source source = {.lattice = lattice, .def = dk_lattice_get_def(lattice)};
-    /* Replacements make no notes, which would pile up. */
-    dk_at_reader reader = {.source = &source, .noted = first < dk_lattice_count(lattice) ? ~0U : 0};
+    dk_at_reader reader = {.source = &source, .in_memory = true};
     for (size_t i = 0; i < count; i++)
         DK_TRY(dk_at_put_element(&reader, (dk_at_record){access, nodes[i]}, first + i));
     return DK_OK;

@@ -14,9 +14,8 @@ typedef struct {
 
 typedef struct {
     dk_source *source;
-    bool has_parameters;
+    bool has_parameters, in_memory;
     double cavity_energy, magnet_energy; /* the highest that those elements state [eV] */
-    unsigned noted;                      /* a bit for each kind of note that has been made */
 } dk_at_reader;
 
 dk_at_reader dk_at_begin(dk_source *source);

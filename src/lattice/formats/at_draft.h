@@ -8,6 +8,7 @@
 typedef struct {
     dk_at_reader *reader;
     dk_at_record record;
+    size_t index;
     const char *class_name;
     dk_element element;
     double normal[DK_MAX_ORDER + 1], skew[DK_MAX_ORDER + 1], integrals[10], matrix[6][6];
@@ -17,16 +18,7 @@ typedef struct {
     dk_aperture aperture;
 } at_draft;
 
-typedef enum {
-    NOTE_MAX_ORDER,
-    NOTE_UNUSED,
-    NOTE_K,
-    NOTE_THIN_BEND,
-    NOTE_GAP,
-    NOTE_COLLECTIVE
-} at_note;
-
-dk_status dk_at_note_once(const at_draft *d, at_note kind, const char *what);
+dk_status dk_at_note_once(const at_draft *d, const char *what);
 dk_status dk_at_number(const at_draft *d, const char *name, double *value);
 bool dk_at_is_class(const at_draft *d, const char *first, const char *second);
 dk_status dk_at_list(const at_draft *d, const char *name, double *values, int room, int *count);
@@ -39,5 +31,6 @@ dk_status dk_at_read_exact_straight(at_draft *d);
 dk_status dk_at_read_exact_sector(at_draft *d);
 dk_status dk_at_read_exact_rect(at_draft *d);
 dk_status dk_at_read_exact_rectangular(at_draft *d);
+dk_status dk_at_read_hamiltonian(at_draft *d);
 
 #endif

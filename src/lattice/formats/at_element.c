@@ -7,13 +7,15 @@
 #include <string.h>
 #include <strings.h>
 
-dk_status dk_at_note_once(const at_draft *d, at_note kind, const char *what)
+dk_status dk_at_note_once(const at_draft *d, const char *what)
 {
-    if (d->reader->noted & (1U << kind))
-        return DK_OK;
-    d->reader->noted |= 1U << kind;
-    return dk_lattice_add_note(d->reader->source->lattice, "%s (first in element %zu, %.80s)", what,
-                               dk_lattice_count(d->reader->source->lattice), d->element.name);
+    dk_lattice *lattice = d->reader->source->lattice;
+    const char *note = NULL;
+    for (size_t i = 0; (note = dk_lattice_note(lattice, i)); i++)
+        if (strncmp(note, what, strlen(what)) == 0)
+            return DK_OK;
+    return dk_lattice_add_note(lattice, "%s (first in element %zu, %.80s)", what, d->index,
+                               d->element.name);
 }
 
 dk_status dk_at_number(const at_draft *d, const char *name, double *value)
@@ -153,8 +155,11 @@ static dk_status read_crab_cavity(at_draft *d)
 
 static dk_status read_collective(at_draft *d)
 {
+    if (d->reader->in_memory)
+        return DK_FAIL(DK_BAD_INPUT, "its wake or beam loading is a collective effect, which "
+                                     "Driftkick does not have; give it another PassMethod");
     DK_TRY(dk_refuse_collective(&d->reader->source->options, "its wake or beam loading"));
-    DK_TRY(dk_at_note_once(d, NOTE_COLLECTIVE, "wakes and beam loading are switched off"));
+    DK_TRY(dk_at_note_once(d, "wakes and beam loading are switched off"));
     return d->element.kind == DK_CAVITY ? read_cavity(d) : DK_OK;
 }
 
@@ -232,6 +237,7 @@ static const pass_method pass_methods[] = {
     {"ExactRectBendPass", dk_at_read_exact_rect, DK_MAGNET, BOTH, .model = DK_MAGNET_EXACT},
     {"ExactRectangularBendPass", dk_at_read_exact_rectangular, DK_MAGNET, BOTH,
      .model = DK_MAGNET_EXACT},
+    {"ExactHamiltonianPass", dk_at_read_hamiltonian, DK_DRIFT, .takes = FRAMES},
     {"QuadLinearPass", dk_at_read_straight, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR,
      .path = DK_PATH_AT_QUADRUPOLE},
     {"BendLinearPass", dk_at_read_bend, DK_MAGNET, FRAMES, .model = DK_MAGNET_LINEAR,
@@ -268,8 +274,7 @@ static dk_status read_with(at_draft *d, const pass_method *method, dk_radiation 
     DK_TRY(read_aperture(d, "RApertures", "EApertures"));
     const int given = (e->entrance || e->exit ? FRAMES : 0) | (e->aperture ? APERTURES : 0);
     if (given & ~method->takes)
-        DK_TRY(dk_at_note_once(d, NOTE_UNUSED,
-                               "as in AT, some pass methods ignore misalignments or apertures"));
+        DK_TRY(dk_at_note_once(d, "as in AT, some pass methods ignore misalignments or apertures"));
     if (!(method->takes & FRAMES))
         e->entrance = e->exit = NULL;
     if (!(method->takes & APERTURES))
@@ -314,6 +319,7 @@ dk_status dk_at_put_element(dk_at_reader *reader, dk_at_record record, size_t in
     at_draft d;
     d.reader = reader;
     d.record = record;
+    d.index = index;
     d.class_name = *class_name ? class_name : name;
     dk_lattice *lattice = reader->source->lattice;
     const dk_status status = read_element(&d, name);

@@ -15,7 +15,7 @@ static dk_status read_polynomials(at_draft *d)
         d->normal[1] = k;
         normals = 2;
     } else if (k != 0 && k != d->normal[1]) {
-        DK_TRY(dk_at_note_once(d, NOTE_K, "as in AT, PolynomB counts where K differs from it"));
+        DK_TRY(dk_at_note_once(d, "as in AT, PolynomB counts where K differs from it"));
     }
     const int stored = (normals > skews ? normals : skews) - 1;
     e->normal = d->normal;
@@ -26,8 +26,7 @@ static dk_status read_polynomials(at_draft *d)
     DK_TRY(dk_at_integer(d->record, "MaxOrder", &e->order));
     for (int n = stored; n > e->order && n > 0; n--)
         if (d->normal[n] != 0 || d->skew[n] != 0)
-            DK_TRY(
-                dk_at_note_once(d, NOTE_MAX_ORDER, "as in AT, terms beyond MaxOrder are left out"));
+            DK_TRY(dk_at_note_once(d, "as in AT, terms beyond MaxOrder are left out"));
     DK_TRY(dk_at_numbers(d->record, "KickAngle", e->kick, 2));
     return dk_at_number(d, "FieldScaling", &e->field_scale);
 }
@@ -93,9 +92,8 @@ static dk_status make_thin_bend(at_draft *d)
     e->exit = thick.exit;
     e->aperture = thick.aperture;
     return dk_at_note_once(
-        d, NOTE_THIN_BEND,
-        "a bend of zero length, for which AT gives NaN, turns the orbit and makes "
-        "dispersion, but does not focus");
+        d, "a bend of zero length, for which AT gives NaN, turns the orbit and makes "
+           "dispersion, but does not focus");
 }
 
 dk_status dk_at_read_bend(at_draft *d)
@@ -152,8 +150,7 @@ dk_status dk_at_read_exact_sector(at_draft *d)
         return DK_OK;
     DK_TRY(dk_at_number(d, "gK", &reach));
     if (reach == 0 && e->gap * (e->faces[0].fringe_integral + e->faces[1].fringe_integral) != 0)
-        DK_TRY(dk_at_note_once(d, NOTE_GAP,
-                               "as in AT, exact bends take gK, and not FullGap and FringeInt1"));
+        DK_TRY(dk_at_note_once(d, "as in AT, exact bends take gK, and not FullGap and FringeInt1"));
     e->gap = reach != 0 ? 2 * reach : e->gap;
     e->steps += e->steps == 0;
     e->integrator = (dk_integrator){.flow = DK_FLOW_BEND,
@@ -192,5 +189,51 @@ dk_status dk_at_read_exact_rectangular(at_draft *d)
 {
     DK_TRY(dk_at_read_exact_rect(d));
     d->element.integrator = (dk_integrator){.flat_field = true};
+    return DK_OK;
+}
+
+/* A rectangular bend whose PolynomB holds its whole field, at its faces too. */
+static dk_status read_hamiltonian_bend(at_draft *d)
+{
+    dk_element *e = &d->element;
+    double reach = 0; /* the gap times the fringe integral [m] */
+    DK_TRY(dk_at_number(d, "BendingAngle", &e->angle));
+    DK_TRY(dk_at_number(d, "gK", &reach));
+    if (e->angle == 0 || e->length == 0)
+        return DK_FAIL(DK_BAD_INPUT, "a dipole, of Type 1, needs a Length and a BendingAngle");
+    const double half = e->angle / 2;
+    d->normal[0] -= e->angle / e->length;
+    d->body = (dk_straight_body){e->length * dk_sincos(half).sin / half, .angle = {half, half}};
+    e->straight_body = &d->body;
+    e->gap = 2 * reach;
+    for (int end = 0; end < 2; end++)
+        e->faces[end] =
+            (dk_face){.fringe_integral = 0.5, .edge = DK_EDGE_AT, .excess = d->normal[0]};
+    return DK_OK;
+}
+
+dk_status dk_at_read_hamiltonian(at_draft *d)
+{
+    enum { DRIFT, DIPOLE, MULTIPOLE, MARKER };
+    dk_element *e = &d->element;
+    int type = -1, fringes = 0;
+    DK_TRY(dk_at_integer(d->record, "Type", &type));
+    DK_TRY(dk_at_integer(d->record, "MultipoleFringe", &fringes));
+    if (type < DRIFT || type > MARKER)
+        return DK_FAIL(DK_BAD_INPUT, "its PassMethod needs a Type from 0 to 3");
+    if (type == DRIFT || type == MARKER) {
+        e->drift = type == DRIFT ? DK_DRIFT_EXACT : DK_DRIFT_SKIPPED;
+        return DK_OK;
+    }
+    e->kind = DK_MAGNET;
+    e->model = DK_MAGNET_EXACT;
+    DK_TRY(dk_at_read_exact_straight(d));
+    e->kick[0] = e->kick[1] = 0;
+    e->field_scale = 1;
+    DK_TRY(type == DIPOLE ? read_hamiltonian_bend(d) : DK_OK);
+    for (int end = 0; end < 2; end++)
+        e->faces[end].quad_fringe = !fringes         ? DK_QUAD_FRINGE_OFF
+                                    : type == DIPOLE ? DK_QUAD_FRINGE_ALL
+                                                     : DK_QUAD_FRINGE_WITH_DIPOLES;
     return DK_OK;
 }
