@@ -60,7 +60,7 @@ dk_status dk_mad_assign(mad_model *m, const char *target, const char *value, mad
     DK_TRY(check_ended(m));
     if (is_attribute)
         return assign_attribute(m, symbol, attribute);
-    if (how.whole && !deferred) {
+    if (how.whole) {
         const uint32_t begun = dk_expression_begin(&m->variables);
         DK_TRY(dk_push_expression(&m->variables, attribute.value));
         DK_TRY(dk_push_function(&m->variables, DK_FN_TRUNC));
