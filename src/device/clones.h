@@ -9,6 +9,10 @@
 #define DK_CLONES(feature)
 #endif
 
+/* Neighbours in an array of doubles, as one vector. */
+typedef double dk_four __attribute__((vector_size(32), aligned(8), may_alias));
+typedef double dk_two __attribute__((vector_size(16), aligned(8), may_alias));
+
 /* With vectors of four. It has no FMA, as GCC's vectoriser fuses a b + c beside a b - c whatever
  * -ffp-contract says. */
 #define DK_WITH_AVX DK_CLONES("avx")

@@ -2,6 +2,7 @@
 #ifndef DK_OPTICS_MATRIX_H
 #define DK_OPTICS_MATRIX_H
 
+#include "device/clones.h"
 #include "device/lanes.h"
 
 #include <driftkick/reference.h>
@@ -32,26 +33,24 @@ bool dk_matrix_is_flat(const dk_matrix *m);
 /* right <- left right. A row is a vector of four and one of two. */
 DK_INLINE void dk_matrix_multiply(const dk_matrix *left, bool flat, dk_matrix *right)
 {
-    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
-    typedef double two __attribute__((vector_size(16), aligned(8), may_alias));
-    four heads[DK_COORDINATES];
-    two tails[DK_COORDINATES];
+    dk_four heads[DK_COORDINATES];
+    dk_two tails[DK_COORDINATES];
     for (int k = 0; k < DK_COORDINATES; k++) {
-        heads[k] = *(const four *)right->at[k];
-        tails[k] = *(const two *)&right->at[k][DK_TRANSVERSE];
+        heads[k] = *(const dk_four *)right->at[k];
+        tails[k] = *(const dk_two *)&right->at[k][DK_TRANSVERSE];
     }
     DK_UNROLL
     for (int i = 0; i < DK_COORDINATES; i++) {
-        four head = {0};
-        two tail = {0};
+        dk_four head = {0};
+        dk_two tail = {0};
         DK_UNROLL
         for (int k = 0; k < DK_COORDINATES; k++)
             if (!flat || dk_is_flat_entry(i, k)) {
                 head += left->at[i][k] * heads[k];
                 tail += left->at[i][k] * tails[k];
             }
-        *(four *)right->at[i] = head;
-        *(two *)&right->at[i][DK_TRANSVERSE] = tail;
+        *(dk_four *)right->at[i] = head;
+        *(dk_two *)&right->at[i][DK_TRANSVERSE] = tail;
     }
 }
 

@@ -99,7 +99,7 @@ static void survey_segment(const dk_program *program, dk_segment *segment, const
 }
 
 /* False without memory. */
-static bool lower_segment(const dk_program *program, dk_segment *segment, dk_expansions *known)
+static bool lower_segment(const dk_program *program, dk_segment *segment, dk_expansions *known, dk_known_runs *runs)
 {
     /* Their machines take less spread in momentum, and a narrower range merges more. */
     const bool hadrons = program->lowering.lattice.reference.mass > DK_PROTON_MASS / 2;
@@ -114,9 +114,11 @@ static bool lower_segment(const dk_program *program, dk_segment *segment, dk_exp
             dk_lower_element(&stepwise, &program->lowering, element, i);
     }
     const dk_buffer *own = &stepwise.code;
-    if (!stepwise.failed)
-        (map2 ? dk_merge_map2 : dk_merge_ops)(&merged, (const dk_op *)own->data,
-                                              (const dk_op *)(own->data + own->size));
+    const dk_op *ops = (const dk_op *)own->data, *end = (const dk_op *)(own->data + own->size);
+    if (!stepwise.failed && map2)
+        dk_merge_map2(&merged, ops, end);
+    else if (!stepwise.failed)
+        dk_merge_ops(&merged, runs, ops, end);
     segment->merged_size = (uint32_t)(merged.code.size / sizeof(dk_op));
     const bool whole = !stepwise.failed && !merged.failed &&
                        dk_buffer_append(&merged.code, own->data, own->size) == DK_OK;
@@ -126,6 +128,23 @@ static bool lower_segment(const dk_program *program, dk_segment *segment, dk_exp
     if (whole)
         segment->cost = (map2 ? dk_cost_of_map2 : dk_cost_of)((const dk_op *)segment->code.data);
     return whole;
+}
+
+static dk_status lower_stale_segments(dk_program *program, int threads)
+{
+    dk_expansions known = {0};
+    bool whole = true;
+#pragma omp parallel reduction(&& : whole) num_threads(threads)
+    {
+        dk_known_runs runs = {0};
+#pragma omp for schedule(dynamic, 4)
+        for (size_t i = 0; i < program->segment_count; i++)
+            if (program->segments[i].stale)
+                whole = lower_segment(program, &program->segments[i], &known, &runs) && whole;
+        dk_known_runs_free(&runs);
+    }
+    dk_expansions_free(&known);
+    return whole ? DK_OK : DK_OUT_OF_MEMORY();
 }
 
 static void mark_unsent(dk_program *program, size_t from, size_t end)
@@ -200,16 +219,7 @@ dk_status dk_program_update(dk_program *program, int threads)
             return DK_FAIL(DK_BAD_INPUT, "second-order maps do not radiate; switch the radiation "
                                          "off, or use the symplectic method");
     }
-    dk_expansions known = {0};
-    bool whole = true;
-#pragma omp parallel for schedule(dynamic, 4) reduction(&& : whole) num_threads(threads) \
-    if (stale > FEW_SEGMENTS)
-    for (size_t i = 0; i < program->segment_count; i++)
-        if (program->segments[i].stale)
-            whole = lower_segment(program, &program->segments[i], &known) && whole;
-    dk_expansions_free(&known);
-    if (!whole)
-        return DK_OUT_OF_MEMORY();
+    DK_TRY(lower_stale_segments(program, stale > FEW_SEGMENTS ? threads : 1));
     DK_TRY(join_segments(program));
     program->revision = revisions.latest;
     return DK_OK;

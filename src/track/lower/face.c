@@ -176,11 +176,10 @@ typedef enum {
     PARTS
 } part;
 
-static void emit_part(dk_job *job, part which, bool exit)
+static void emit_part(dk_job *job, part which, double h, bool exit)
 {
     const dk_element *magnet = job->element;
     const dk_face *face = &magnet->faces[exit];
-    const double h = dk_element_curvature(magnet) + face->excess;
     const bool mad = dk_face_is_transport(face), curved = magnet->model == DK_MAGNET_CURVED;
     const bool paraxial = mad && job->splitting.steps > 0 && !job->splitting.exact;
     const bool exact = face->edge >= DK_EDGE_WEDGE && !paraxial && !curved;
@@ -207,6 +206,7 @@ static void emit_part(dk_job *job, part which, bool exit)
 
 void dk_lower_face(dk_job *job, bool exit)
 {
+    const double h = dk_element_curvature(job->element) + job->element->faces[exit].excess;
     for (part i = 0; i < PARTS; i++)
-        emit_part(job, exit ? PARTS - 1 - i : i, exit);
+        emit_part(job, exit ? PARTS - 1 - i : i, h, exit);
 }

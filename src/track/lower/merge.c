@@ -10,12 +10,10 @@ static void close_map(dk_merger *m)
 {
     if (!m->open)
         return;
-    dk_series_map longer = m->map;
     const double drift = m->out->drift;
-    dk_series_drift(&longer, drift);
-    const bool joins = dk_series_converges(&longer);
+    const bool joins = dk_extend_run(m->known, &m->run, drift, NULL);
     m->out->drift = 0;
-    dk_series_emit(m->out, joins ? &longer : &m->map);
+    dk_series_emit(m->out, &m->run.map);
     m->out->drift = joins ? 0 : drift;
     m->open = false;
     m->repeats = 0;
@@ -23,12 +21,10 @@ static void close_map(dk_merger *m)
 
 static bool join_map(dk_merger *m, const dk_op *op)
 {
-    dk_series_map longer = m->open ? m->map : dk_series_identity(m->out->narrow);
-    dk_series_drift(&longer, m->out->drift);
-    dk_series_apply(&longer, op);
-    if (!dk_series_converges(&longer))
+    if (!m->open)
+        m->run = (dk_linear_run){.map = dk_series_identity(m->out->narrow)};
+    if (!dk_extend_run(m->known, &m->run, m->out->drift, op))
         return false;
-    m->map = longer;
     m->open = true;
     m->out->drift = 0;
     return true;
@@ -158,9 +154,9 @@ void dk_merger_finish(dk_merger *m)
     write_clock(m, DK_OP_END);
 }
 
-void dk_merge_ops(dk_emitter *out, const dk_op *ops, const dk_op *end)
+void dk_merge_ops(dk_emitter *out, dk_known_runs *known, const dk_op *ops, const dk_op *end)
 {
-    dk_merger m = {.out = out};
+    dk_merger m = {.out = out, .known = known};
     dk_merger_add(&m, ops, end);
     dk_merger_finish(&m);
 }

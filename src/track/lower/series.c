@@ -1,5 +1,6 @@
 #include "track/lower/series.h"
 
+#include "device/clones.h"
 #include "device/maths.h"
 
 enum { TERMS = DK_SERIES_TERMS, COLUMNS = 3 };
@@ -25,19 +26,30 @@ static void add_scaled(dk_series *restrict sum, double factor, const dk_series *
         sum->c[n] += factor * a->c[n];
 }
 
-/* sum += factor a b */
+/* sum += factor a b, four terms at a time. */
 static void add_product(dk_series *restrict sum, double factor, const dk_series *a,
                         const dk_series *b)
 {
+    dk_four sums[TERMS / 4];
+    DK_UNROLL
+    for (int n = 0; n < TERMS; n += 4)
+        sums[n / 4] = *(const dk_four *)&sum->c[n];
     DK_UNROLL
     for (int i = 0; i < TERMS; i++) {
         const double term = factor * a->c[i];
         if (term == 0)
             continue;
         DK_UNROLL
-        for (int n = i; n < TERMS; n++)
-            sum->c[n] += term * b->c[n - i];
+        for (int n = i - i % 4; n < TERMS; n += 4) {
+            const double *c = b->c;
+            const int k = n - i; /* from -3 */
+            sums[n / 4] += term * (k >= 0 ? *(const dk_four *)&c[k]
+                  : (dk_four){0, k < -1 ? 0 : c[k + 1], k < -2 ? 0 : c[k + 2], c[k + 3]});
+        }
     }
+    DK_UNROLL
+    for (int n = 0; n < TERMS; n += 4)
+        *(dk_four *)&sum->c[n] = sums[n / 4];
 }
 
 dk_series_map dk_series_identity(bool narrow)
@@ -49,7 +61,7 @@ dk_series_map dk_series_identity(bool narrow)
 }
 
 /* q += length t;  path += length t^2 / 2 */
-static void drift_plane(dk_series_plane *plane, double length)
+DK_WITH_AVX static void drift_plane(dk_series_plane *plane, double length)
 {
     dk_series *row = plane->row;
     for (int i = 0; i < columns_of(plane); i++) {
@@ -74,7 +86,7 @@ static void focus_plane(dk_series_plane *plane, double factor, const dk_series *
 }
 
 /* The steps of maps/body.h for t' = u (h delta + force - focus q), where u delta = -v. */
-static void step_plane(dk_series_plane *plane, const dk_step *step, int steps, double h,
+DK_WITH_AVX static void step_plane(dk_series_plane *plane, const dk_step *step, int steps, double h,
                        double force, double focus)
 {
     const dk_series u = {{1, 1}}, push = {{force, force - h}};
@@ -109,7 +121,7 @@ static dk_series stumpff_series(double z, int k)
 }
 
 /* The solution of maps/exact_linear.h, in which a = t' at the start. */
-static void solve_plane(dk_series_plane *plane, double l, double h, double force, double focus)
+DK_WITH_AVX static void solve_plane(dk_series_plane *plane, double l, double h, double force, double focus)
 {
     const dk_series u = {{1, 1}}, push = {{force, force - h}};
     dk_series c[4], by_tt = {{l / 4}}, by_ta = {0}, by_aa = {0};
