@@ -36,12 +36,18 @@ typedef struct {
     int threads;
     block *blocks;
     dk_splitting *finest, *best;
+    float (*costs)[CANDIDATES + 1]; /* and that of the finest; for the first of twins alone */
     float (*mismatch)[CANDIDATES]; /* 0 until it is measured */
 } planner;
 
 static dk_splitting *splitting_of(const planner *p, size_t index)
 {
     return &((dk_setting *)p->lowering.settings.data)[index].splitting;
+}
+
+static size_t twin_of(const planner *p, size_t index)
+{
+    return ((const dk_setting *)p->lowering.settings.data)[index].twin;
 }
 
 static size_t block_end(const planner *p, size_t b)
@@ -61,15 +67,16 @@ static void lower(const planner *p, dk_emitter *out, size_t index)
     dk_lower_element(out, &p->lowering, element, (int)index);
 }
 
-/* Through all of the emitter's elements. */
-static void pass(const dk_emitter *code, dk_probe *probe)
+/* Through all of the emitter's elements, whose ends but the last become clocks. That is one pass
+ * of the kernels, and leaves the same bits. */
+static void pass(dk_emitter *code, dk_probe *probe)
 {
-    const dk_op *op = (const dk_op *)code->code.data;
-    for (const dk_op *end = op + code->code.size / sizeof *op; op < end && !code->failed;) {
-        dk_host_pass(op, probe->z, DK_PROBES);
-        for (bool ended = false; !ended; op += op->size)
-            ended = op->code == DK_OP_END;
-    }
+    if (code->failed)
+        return;
+    dk_op *first = (dk_op *)code->code.data, *end = first + code->code.size / sizeof *first;
+    for (dk_op *op = first; op + op->size < end; op += op->size)
+        op->code = op->code == DK_OP_END ? DK_OP_CLOCK : op->code;
+    dk_host_pass(first, probe->z, DK_PROBES);
 }
 
 static void pass_element(const planner *p, dk_emitter *scratch, size_t index,
@@ -82,17 +89,16 @@ static void pass_element(const planner *p, dk_emitter *scratch, size_t index,
 }
 
 /* What stands for the true map: its own error is far below the tolerance. */
-static dk_splitting finest_splitting(const dk_element *element, double tolerance)
+static dk_splitting finest_splitting(const dk_traits *traits, double tolerance)
 {
-    const dk_traits traits = dk_traits_of(element);
-    const dk_splitting converged = dk_converged_splitting(&traits);
+    const dk_splitting converged = dk_converged_splitting(traits);
     const double fineness = tolerance >= 1e-8 ? 1 : tolerance >= 1e-10 ? 2 : 4;
-    const double steps = fmin(ceil(fineness * fmax(1, 5 * traits.phase)), DK_MAX_STEPS);
+    const double steps = fmin(ceil(fineness * fmax(1, 5 * traits->phase)), DK_MAX_STEPS);
     if (converged.rule == DK_RULE_NONE)
         return converged;
-    if (traits.linear && !traits.bent)
+    if (traits->linear && !traits->bent)
         return (dk_splitting){(uint16_t)ceil(steps / 5), DK_GAUSS_4, true};
-    return (dk_splitting){(uint16_t)steps, DK_ORDER_6, traits.exact};
+    return (dk_splitting){(uint16_t)steps, DK_ORDER_6, traits->exact};
 }
 
 static dk_splitting candidate(size_t index)
@@ -102,6 +108,21 @@ static dk_splitting candidate(size_t index)
     return splitting;
 }
 
+/* Set the finest splitting of a free element, and the costs. */
+static void weigh(const planner *p, size_t index, double tolerance)
+{
+    const dk_element *element = dk_lattice_element(p->lattice, index);
+    dk_traits traits = dk_traits_of(element);
+    p->finest[index] = finest_splitting(&traits, tolerance);
+    /* A few Forest-Ruth steps would put a bend's photons in the wrong places. */
+    if (traits.bent && dk_radiation_of(p->tracked, element) == DK_RADIATION_QUANTUM)
+        traits.plain = false;
+    for (size_t i = 0; i < CANDIDATES; i++)
+        p->costs[index][i] =
+            i == 0 || traits.magnet ? (float)dk_splitting_cost(&traits, candidate(i)) : INFINITY;
+    p->costs[index][CANDIDATES] = (float)dk_splitting_cost(&traits, p->finest[index]);
+}
+
 /* The probe at the ends of one element, on the finest splittings. */
 typedef struct {
     size_t next; /* the element that `exit` stands before */
@@ -109,13 +130,25 @@ typedef struct {
     dk_emitter scratch;
 } cursor;
 
+static void pass_finest(const planner *p, cursor *at, size_t end)
+{
+    at->scratch.code.size = 0;
+    for (; at->next < end; at->next++) {
+        const dk_splitting chosen = *splitting_of(p, at->next);
+        *splitting_of(p, at->next) = p->finest[at->next];
+        lower(p, &at->scratch, at->next);
+        *splitting_of(p, at->next) = chosen;
+    }
+    pass(&at->scratch, &at->exit);
+}
+
 static float measure(const planner *p, cursor *at, size_t index, dk_splitting splitting)
 {
-    for (; at->next <= index; at->next++) {
-        const dk_splitting chosen = *splitting_of(p, at->next);
+    if (at->next < index)
+        pass_finest(p, at, index);
+    if (at->next == index) {
         at->entrance = at->exit;
-        pass_element(p, &at->scratch, at->next, p->finest[at->next], &at->exit);
-        *splitting_of(p, at->next) = chosen;
+        pass_finest(p, at, index + 1);
     }
     dk_probe tried = at->entrance;
     pass_element(p, &at->scratch, index, splitting, &tried);
@@ -125,20 +158,17 @@ static float measure(const planner *p, cursor *at, size_t index, dk_splitting sp
 
 static dk_splitting choose(const planner *p, cursor *at, size_t index, double price)
 {
-    const dk_element *element = dk_lattice_element(p->lattice, index);
-    dk_traits traits = dk_traits_of(element);
-    /* A few Forest-Ruth steps would put a bend's photons in the wrong places. */
-    if (traits.bent && dk_radiation_of(p->tracked, element) == DK_RADIATION_QUANTUM)
-        traits.plain = false;
+    const float *costs = p->costs[twin_of(p, index)];
     dk_splitting chosen = p->finest[index];
-    double least = dk_splitting_cost(&traits, chosen);
-    for (size_t i = 0; i < (traits.magnet ? CANDIDATES : 1); i++) {
-        const double cost = dk_splitting_cost(&traits, candidate(i));
+    double least = costs[CANDIDATES];
+    for (size_t i = 0; i < CANDIDATES; i++) {
         float *mismatch = &p->mismatch[index][i];
-        if (cost < least && *mismatch == 0)
+        if (!(costs[i] < least))
+            continue;
+        if (*mismatch == 0)
             *mismatch = measure(p, at, index, candidate(i));
-        if (cost + *mismatch / price < least) {
-            least = cost + *mismatch / price;
+        if (costs[i] + *mismatch / price < least) {
+            least = costs[i] + *mismatch / price;
             chosen = candidate(i);
         }
     }
@@ -185,8 +215,9 @@ static dk_status find_truth(const planner *p, double tolerance, dk_probe *truth)
         dk_probe_match(truth, p->lattice, (const dk_op *)code.code.data);
     for (size_t i = 0; i < p->count && !code.failed; i++) {
         p->best[i] = p->finest[i] = *splitting_of(p, i);
-        if (p->finest[i].steps > 0)
-            p->finest[i] = finest_splitting(dk_lattice_element(p->lattice, i), tolerance);
+        if (p->finest[i].steps > 0 && twin_of(p, i) == i)
+            weigh(p, i, tolerance);
+        p->finest[i] = p->finest[twin_of(p, i)];
         if (i % BLOCK == 0)
             p->blocks[i / BLOCK].entrance = *truth;
         pass_element(p, &code, i, p->finest[i], truth);
@@ -238,8 +269,9 @@ dk_status dk_plan_splittings(dk_lowering *lowering, const dk_lattice *lattice, i
     p.block_count = (p.count + BLOCK - 1) / BLOCK;
     p.blocks = calloc(p.block_count, sizeof *p.blocks);
     p.finest = calloc(2 * p.count, sizeof *p.finest);
+    p.costs = calloc(p.count, sizeof *p.costs);
     p.mismatch = calloc(p.count, sizeof *p.mismatch);
-    dk_status status = p.blocks && p.finest && p.mismatch ? DK_OK : DK_OUT_OF_MEMORY();
+    dk_status status = p.blocks && p.finest && p.costs && p.mismatch ? DK_OK : DK_OUT_OF_MEMORY();
     if (status == DK_OK) {
         p.best = p.finest + p.count;
         status = search(&p, asked > 0 ? asked : DK_DEFAULT_TOLERANCE, &lowering->error);
@@ -250,6 +282,7 @@ dk_status dk_plan_splittings(dk_lowering *lowering, const dk_lattice *lattice, i
         dk_buffer_free(&p.blocks[b].code.code);
     free(p.blocks);
     free(p.finest);
+    free(p.costs);
     free(p.mismatch);
     return status;
 }
