@@ -16,6 +16,7 @@ import at
 from track import REAL_RINGS, ROOT, Rows, beside, figure, print_table
 
 PYAT_GOALS = {"ESRF-EBS": 20, "ebs-ideal": 20, "ebs-errors": None}
+KNOB_GOALS = {"ESRF-EBS": 3, "ebs-ideal": 3, "ebs-errors": None, "Sirius": None}  # ms
 LHC_FILES = ["lhc.seq.gz", "hllhc_sequence.madx", "opt_round_150_1500.madx"]
 LHC_JOB = """
 call, file="lhc.seq"; call, file="hllhc_sequence.madx";
@@ -74,6 +75,14 @@ def against_pyat(build: Path, data: Path, folder: Path) -> Rows:
         ]
 
 
+def knobs(build: Path, data: Path, folder: Path) -> Rows:
+    yield ["ring", "magnets in the family", "ms"]
+    for name, goal in KNOB_GOALS.items():
+        path = unpacked(data / REAL_RINGS[name], folder)
+        timing = json.loads(subprocess.check_output([build / "bench/time_optics", path]))
+        yield [name, str(timing["magnets"]), beside(1e3 * timing["knob_seconds"], goal)]
+
+
 def against_madx(build: Path, data: Path, folder: Path) -> Rows:
     for name in LHC_FILES:
         unpacked(data / "lattices/hllhc" / name, folder)
@@ -100,6 +109,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         places = arguments.build.resolve(), arguments.data.resolve(), Path(folder)
         print_table("4D optics with chromaticity, in ms", against_pyat(*places))
+        print_table("Setting a family of quadrupoles and finding the tunes, in C", knobs(*places))
         print_table(
             "Reading the HL-LHC and its optics, whole process, in ms", against_madx(*places)
         )

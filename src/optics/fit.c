@@ -1,9 +1,11 @@
 /* Fits of tunes and chromaticities, by Gauss and Newton's method. */
 #include "base/error.h"
 #include "optics/knobs.h"
+#include "optics/optics.h"
 
 #include <lapacke.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { GOALS = 4, MAX_ITERATIONS = 20, MAX_HALVINGS = 8, MAX_PROBES = 4 };
@@ -20,6 +22,7 @@ typedef struct {
 typedef struct {
     dk_knob_set set;
     const dk_optics_def *def;
+    bool periodic, chromatic;
     double goals[GOALS];
     double changes[DK_MAX_KNOBS], probes[DK_MAX_KNOBS];
     outcome now;
@@ -33,16 +36,26 @@ static double distance(const double *a, const double *b)
     return sqrt(sum);
 }
 
-static dk_status measure(fit *f, outcome *out)
+/* The chromaticities only if they are goals. */
+static dk_status find_values(const fit *f, double found[GOALS])
 {
+    if (!f->chromatic)
+        return dk_tunes(f->set.lattice, f->def, found);
     dk_optics *optics = NULL;
     DK_TRY(dk_optics_create(f->set.lattice, f->def, &optics));
     const dk_optics_summary s = dk_optics_get_summary(optics);
     dk_optics_destroy(&optics);
+    for (int g = 0; g < GOALS; g++)
+        found[g] = g < 2 ? s.tune[g] : s.chromaticity[g - 2];
+    return DK_OK;
+}
+
+static dk_status measure(fit *f, outcome *out)
+{
+    DK_TRY(find_values(f, out->found));
     for (int g = 0; g < GOALS; g++) {
-        out->found[g] = g < 2 ? s.tune[g] : s.chromaticity[g - 2];
-        if (g < 2 && s.periodic && f->goals[g] < 1 && f->now.norm == 0)
-            f->goals[g] += floor(s.tune[g]);
+        if (g < 2 && f->periodic && f->goals[g] < 1 && f->now.norm == 0)
+            f->goals[g] += floor(out->found[g]);
         out->error[g] = isnan(f->goals[g]) ? 0 : (out->found[g] - f->goals[g]) / tolerances[g];
     }
     out->norm = distance(out->error, (double[GOALS]){0});
@@ -120,10 +133,13 @@ static dk_status iterate(fit *f)
     if (f->now.norm < 1)
         return DK_OK;
     const double *found = f->now.found;
+    char rest[64] = "";
+    if (f->chromatic)
+        (void)snprintf(rest, sizeof rest, " and chromaticities %.4f, %.4f", found[2], found[3]);
     return DK_FAIL(DK_BAD_INPUT,
-                   "the fit gets no further than tunes %.6f, %.6f and chromaticities %.4f, %.4f; "
-                   "it needs an independent knob for each goal, and tunes outside the stop bands",
-                   found[0], found[1], found[2], found[3]);
+                   "the fit gets no further than tunes %.6f, %.6f%s; it needs an independent knob "
+                   "for each goal, and tunes outside the stop bands",
+                   found[0], found[1], rest);
 }
 
 dk_status dk_fit(dk_lattice *lattice, const dk_optics_def *def, const dk_goals *goals,
@@ -134,10 +150,11 @@ dk_status dk_fit(dk_lattice *lattice, const dk_optics_def *def, const dk_goals *
         .def = def,
         .goals = {goals->tune[0], goals->tune[1], goals->chromaticity[0], goals->chromaticity[1]}};
     const bool tunes = !isnan(f.goals[0]) || !isnan(f.goals[1]);
-    const bool chromaticities = !isnan(f.goals[2]) || !isnan(f.goals[3]);
-    if (count == 0 || count > DK_MAX_KNOBS || (!tunes && !chromaticities))
+    f.chromatic = !isnan(f.goals[2]) || !isnan(f.goals[3]);
+    f.periodic = dk_is_periodic(def ? *def : dk_optics_def_default(lattice));
+    if (count == 0 || count > DK_MAX_KNOBS || (!tunes && !f.chromatic))
         return DK_FAIL(DK_BAD_INPUT, "a fit needs a goal, and from 1 to %d knobs", DK_MAX_KNOBS);
-    dk_status status = dk_knobs_find(&f.set, !tunes ? 2 : !chromaticities ? 1 : 0);
+    dk_status status = dk_knobs_find(&f.set, !tunes ? 2 : !f.chromatic ? 1 : 0);
     const bool found = status == DK_OK;
     status = found ? iterate(&f) : status;
     for (size_t k = 0; k < count && found && status != DK_OK; k++)

@@ -22,6 +22,11 @@ dk_optics_def dk_optics_def_default(const dk_lattice *lattice)
     return def;
 }
 
+bool dk_is_periodic(dk_optics_def def)
+{
+    return def.initial.beta[0] == 0 && def.initial.beta[1] == 0;
+}
+
 /* The time of flight is path r, where r = beta0 / beta = sqrt(1 + (u^2 - 1) / gamma0^2). */
 static void find_compaction(dk_optics *o)
 {
@@ -147,7 +152,7 @@ static dk_status solve(dk_optics *o, const dk_lattice *lattice, const dk_optics_
     if (!(delta > -1) || isinf(delta))
         return DK_FAIL(DK_BAD_INPUT, "delta is %g; it must be above -1, and finite", delta);
     DK_TRY(allocate(o, with_views));
-    o->summary.periodic = chosen.initial.beta[0] == 0 && chosen.initial.beta[1] == 0;
+    o->summary.periodic = dk_is_periodic(chosen);
     return o->summary.periodic ? solve_ring(o, &chosen) : solve_line(o, &chosen);
 }
 

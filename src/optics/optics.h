@@ -70,6 +70,9 @@ struct dk_optics {
     dk_optics_summary summary;
 };
 
+/* optics.c */
+bool dk_is_periodic(dk_optics_def def);
+
 /* elements.c: lower the lattice, or a changed copy of one element, without fluctuations. */
 dk_status dk_optics_lower(dk_optics *optics, dk_tracker_def physics);
 void dk_optics_emit(dk_emitter *out, const dk_optics *optics, const dk_element *element,

@@ -3,12 +3,13 @@
 
 #include "track/lower/runs.h"
 
-/* Rewrite the operations of several elements, from `ops` up to `end`, as one run with one
+/* Rewrite the operations of several elements, from `ops` up to `end`, as one list with one
  * DK_OP_END that does the same to round-off. Clocks always join. If out->merge is set, so do drifts
  * and linear magnets, and apertures that others imply are left out. */
 void dk_merge_ops(dk_emitter *out, dk_known_runs *known, const dk_op *ops, const dk_op *end);
 
-/* The same, for operations that come in pieces. It starts as all zeros but its first two members. */
+/* The same, for operations that come in pieces. It starts as all zeros but its first two members.
+ */
 typedef struct {
     dk_emitter *out;
     dk_known_runs *known; /* needed if out->merge is set */
