@@ -1,0 +1,107 @@
+/* A tracker that follows edits, or reuses the work on equal elements, has the bits of one that does
+ * neither. */
+#include "support/rig.h"
+#include "track/lower/runs.h"
+
+#include <math.h>
+
+static uint32_t checksum_with(dk_tracker *tracker)
+{
+    dk_beam *beam =
+        bunch_of(device(), (dk_bunch_def){.count = 8, .sigma = {1e-4, 0, 1e-4, 0, 1e-3, 1e-3}});
+    const dk_run run = dk_run_default(2);
+    assert_ok(dk_track(tracker, beam, &run));
+    const uint32_t checksum = checksum_of(beam);
+    dk_beam_destroy(&beam);
+    return checksum;
+}
+
+static size_t random_magnet(const dk_lattice *lattice)
+{
+    const double half = (double)dk_lattice_count(lattice) / 2;
+    size_t i = (size_t)(half + random_within(half));
+    while (dk_lattice_element(lattice, i % dk_lattice_count(lattice))->kind != DK_MAGNET)
+        i++;
+    return i % dk_lattice_count(lattice);
+}
+
+/* Each magnet's integrator is left open, and then stated again. */
+static void test_edits_that_open_and_close_integrators(void **state)
+{
+    (void)state;
+    const dk_tracker_def defs[] = {{0}, {.tolerance = DK_CONVERGED}, {.method = DK_MAP2}};
+    for (size_t d = 0; d < DK_COUNT_OF(defs); d++) {
+        dk_lattice *lattice = small_ring();
+        dk_tracker *tracker = NULL, *fresh = NULL;
+        assert_ok(dk_tracker_create(device(), lattice, &defs[d], &tracker));
+        for (size_t edit = 0, i = 0; edit < 9; edit++) {
+            i = edit % 3 == 2 ? i : random_magnet(lattice);
+            dk_element e = *dk_lattice_element(lattice, i);
+            e.model = DK_MAGNET_EXACT;
+            e.steps = edit % 3 == 1 ? 0 : 3 + (int)edit;
+            assert_ok(dk_lattice_replace(lattice, i, &e));
+            assert_ok(dk_tracker_create(device(), lattice, &defs[d], &fresh));
+            assert_int_equal(checksum_with(tracker), checksum_with(fresh));
+            dk_tracker_destroy(&fresh);
+        }
+        dk_tracker_destroy(&tracker);
+        dk_lattice_destroy(&lattice);
+    }
+}
+
+static void test_an_edit_that_is_refused_and_undone(void **state)
+{
+    (void)state;
+    const dk_element good = magnet(0.5, 1, 1);
+    dk_element bad = good;
+    bad.model = DK_MAGNET_LINEAR;
+    dk_lattice *lattice = lattice_of(electrons(), (dk_element[]){good, good}, 2);
+    dk_tracker *tracker = NULL;
+    dk_beam *beam = bunch_of(device(), (dk_bunch_def){.count = 1});
+    const dk_run run = dk_run_default(1);
+    assert_ok(
+        dk_tracker_create(device(), lattice, &(dk_tracker_def){.radiation = DK_ON}, &tracker));
+    const uint32_t before = checksum_with(tracker);
+    assert_ok(dk_lattice_replace(lattice, 1, &bad));
+    for (int attempt = 0; attempt < 2; attempt++)
+        assert_fails(dk_track(tracker, beam, &run), DK_BAD_INPUT, "element 1");
+    assert_ok(dk_lattice_replace(lattice, 1, &good));
+    assert_int_equal(checksum_with(tracker), before);
+    dk_beam_destroy(&beam);
+    dk_tracker_destroy(&tracker);
+    dk_lattice_destroy(&lattice);
+}
+
+/* From few enough parts that runs recur, and enough that the known ones overflow. */
+static void test_known_runs_are_those_worked_out(void **state)
+{
+    (void)state;
+    dk_known_runs known = {0};
+    for (int trial = 0; trial < 1500; trial++) {
+        dk_linear_run run = {.map = dk_series_identity(false)};
+        dk_series_map expected = run.map;
+        for (int length = 0; length < 4; length++) {
+            const double drift = round(random_within(1.5)) / 4;
+            const struct {
+                dk_op header;
+                dk_edge_op edge;
+            } op = {{.code = DK_OP_EDGE, .size = sizeof op / sizeof(dk_op)},
+                    {.x_focus = {round(random_within(2.5)) / 8}}};
+            assert_true(dk_extend_run(&known, &run, drift, &op.header));
+            dk_series_drift(&expected, drift);
+            dk_series_apply(&expected, &op.header);
+            assert_memory_equal(run.map.plane[0].row, expected.plane[0].row,
+                                sizeof expected.plane[0].row);
+        }
+    }
+    assert_int_equal(known.extensions.size, known.extensions.capacity);
+    dk_known_runs_free(&known);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_edits_that_open_and_close_integrators),
+                                       cmocka_unit_test(test_an_edit_that_is_refused_and_undone),
+                                       cmocka_unit_test(test_known_runs_are_those_worked_out)};
+    return run_on_every_device(tests, DK_COUNT_OF(tests));
+}
