@@ -119,9 +119,10 @@ class Table(Mapping[str, "Column"]):
         shown: list[int | None] = [*range(min(count, 2 * _END_ROWS + 1))]
         if count > len(shown):
             shown[_END_ROWS:] = [None, *range(count - _END_ROWS, count)]
+        columns: list[tuple[str, Any]] = [("", range(count)), *self.items()]
         return [
             [name, *("..." if row is None else _cell(column[row]) for row in shown)]
-            for name, column in (("", range(count)), *self.items())
+            for name, column in columns
         ]
 
     def __repr__(self) -> str:
@@ -161,7 +162,7 @@ def from_c(function: Callable[..., int], *arguments: object) -> Table:
     columns = {}
     for column in _named(lib.dk_table_column, table):
         values = ffi.gc(column.values, lambda _, owner=table: None)
-        dtype = np.float64 if column.type == lib.DK_COLUMN_REAL else np.int64
+        dtype: Any = np.float64 if column.type == lib.DK_COLUMN_REAL else np.int64
         array = np.frombuffer(ffi.buffer(values, 8 * count), dtype) if count else np.empty(0, dtype)
         columns[text(column.name)] = words[array] if column.type == lib.DK_COLUMN_TEXT else array
     parameters = {

@@ -1,5 +1,6 @@
-/* A result from CSV or TFS. The column names tell its kind, and the first row their types. */
+/* A result from CSV or TFS. The column names tell its kind. */
 #include "base/error.h"
+#include "io/convention.h"
 #include "io/fields.h"
 #include "io/heading.h"
 #include "io/rows.h"
@@ -26,16 +27,22 @@ static const struct {
 static const struct {
     const char *name;
     dk_column_type type;
-} TYPES[] = {{"name", DK_COLUMN_TEXT},         {"lost_cause", DK_COLUMN_TEXT},
-             {"turn", DK_COLUMN_INTEGER},      {"element", DK_COLUMN_INTEGER},
-             {"id", DK_COLUMN_INTEGER},        {"alive", DK_COLUMN_INTEGER},
-             {"lost_turn", DK_COLUMN_INTEGER}, {"lost_element", DK_COLUMN_INTEGER}};
+} TYPES[] = {{"name", DK_COLUMN_TEXT},
+             {"lost_cause", DK_COLUMN_TEXT},
+             {"turn", DK_COLUMN_INTEGER},
+             {"element", DK_COLUMN_INTEGER},
+             {"id", DK_COLUMN_INTEGER},
+             {"alive", DK_COLUMN_INTEGER},
+             {"lost_turn", DK_COLUMN_INTEGER},
+             {"lost_element", DK_COLUMN_INTEGER},
+             {"s", DK_COLUMN_REAL}};
 
 typedef struct {
     dk_table *table;
     dk_rows rows;
     bool tfs;
-    int field[DK_MAX_COLUMNS]; /* of each of the table's columns */
+    int field[DK_MAX_COLUMNS];  /* of each of the table's columns */
+    bool typed[DK_MAX_COLUMNS]; /* by its name; the first row decides for the others */
 } reading;
 
 static const char *kind_of(const dk_heading *heading)
@@ -67,6 +74,19 @@ static dk_status read_parameter(dk_table *table, char *line)
     return dk_table_add_parameter(table, p.name, value, NULL);
 }
 
+static bool find_type(const char *name, dk_column_type *type)
+{
+    for (size_t i = 0; i < DK_COUNT_OF(TYPES); i++)
+        if (strcasecmp(name, TYPES[i].name) == 0) {
+            *type = TYPES[i].type;
+            return true;
+        }
+    for (int i = 0; i < DK_CONVENTIONS * DK_COORDINATES; i++)
+        if (strcasecmp(name, dk_convention_name(i / DK_COORDINATES, i % DK_COORDINATES)) == 0)
+            return true;
+    return false;
+}
+
 /* A unit other than ours stays in the name, lest "x [mm]" be taken for metres. */
 static dk_status add_columns(reading *r, const dk_heading *heading)
 {
@@ -80,10 +100,10 @@ static dk_status add_columns(reading *r, const dk_heading *heading)
             dk_format(name, sizeof name, "%s [%s]", heading->name[i], heading->unit[i]);
         if (!r->tfs && dk_table_find(r->table, name).name) /* MAD-X does repeat columns */
             return DK_FAIL(DK_BAD_INPUT, "two columns are named %s; remove one", name);
+        const size_t column = dk_table_column_count(r->table);
         dk_column_type type = DK_COLUMN_REAL;
-        for (size_t t = 0; t < DK_COUNT_OF(TYPES); t++)
-            type = strcasecmp(name, TYPES[t].name) == 0 ? TYPES[t].type : type;
-        r->field[dk_table_column_count(r->table)] = i;
+        r->field[column] = i;
+        r->typed[column] = find_type(name, &type);
         if (*name)
             DK_TRY(dk_table_add_column(r->table, name, type));
     }
@@ -134,7 +154,7 @@ static dk_status find_text_columns(void *user, size_t row, char *const *fields)
     (void)row;
     for (size_t i = 0; i < dk_table_column_count(r->table); i++) {
         double value = 0;
-        if (!parse_real(r, fields[r->field[i]], &value))
+        if (!r->typed[i] && !parse_real(r, fields[r->field[i]], &value))
             dk_table_cells(r->table, i)->type = DK_COLUMN_TEXT;
     }
     return DK_OK;

@@ -1,5 +1,7 @@
 """Phase space."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
@@ -26,7 +28,7 @@ _BINS = 128
 _REACH = 5  # lost particles widen the frame by up to this many widths of the live beam
 
 
-def dots(count: int) -> dict[str, object]:
+def dots(count: int) -> dict[str, Any]:
     """The style of so many points."""
     size = float(np.clip(22 / max(count, 1) ** 0.28, 1, 5))
     return {"ls": "", "marker": "o", "ms": size, "mew": 0, "rasterized": count > 2000}
@@ -98,8 +100,8 @@ def phase_space(
     hidden = 0
     for ax, names, points in zip(axes, planes, values, strict=True):
         finite = np.isfinite(points).all(axis=0)
-        parts = (points.compress(finite & part, axis=1) for part in (~is_lost, is_lost))
-        hidden = max(hidden, _draw_plane(ax, names, *parts, dense) + int((~finite).sum()))
+        kept, gone = (points.compress(finite & part, axis=1) for part in (~is_lost, is_lost))
+        hidden = max(hidden, _draw_plane(ax, names, kept, gone, dense) + int((~finite).sum()))
     if dense:
         figure.colorbar(ScalarMappable(cmap="viridis"), ax=axes, label="Density / peak", pad=0.015)
     keys = [(live, "alive" if "lost_turn" in table else "points", BLUE, "" if dense else "o"),

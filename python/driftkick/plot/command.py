@@ -100,7 +100,7 @@ def _layout(paths: list[str], options: dict[str, Any]) -> Table | None:
 
 
 def _save(figure: Figure, output: Path) -> None:
-    """The file gets its name only when it is whole, and signals wait for that moment's work."""
+    """The file gets its name only when it is whole; no signal cuts that moment's work short."""
     picture = io.BytesIO()
     figure.savefig(picture, format=output.suffix[1:].lower(), dpi=_DPI)
     target = output.resolve()
@@ -108,13 +108,15 @@ def _save(figure: Figure, output: Path) -> None:
         target.write_bytes(picture.getvalue())  # a pipe or a device, or else the fitting error
         return
     temporary = target.with_name(f"{target.name[:200]}.{os.getpid()}.part")
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
+    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in stopping}
     try:
         temporary.write_bytes(picture.getvalue())
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def _run(arguments: list[str] | None) -> int:
@@ -148,12 +150,12 @@ def _run(arguments: list[str] | None) -> int:
 
 def main(arguments: list[str] | None = None) -> int:
     """The exit status is as for the other commands."""
-    warnings.showwarning = lambda message, *_, **__: _say(f"note: {message}")
     try:
-        return _run(arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"note: {message}")
+            return _run(arguments)
     except InputError as error:
-        missing = isinstance(error, FileNotFoundError)
-        _say(f"{error.filename}: cannot open it: {error.strerror}" if missing else error)
+        _say(error)
         return 2
     except (DriftkickError, MemoryError) as error:
         _say(str(error) or "out of memory")

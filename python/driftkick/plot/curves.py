@@ -15,6 +15,7 @@ from .quantities import Values, symbol, unit_for
 Span: TypeAlias = tuple[float, float]
 
 _PIECES = 12  # of a curve within an element
+_FEW_REVERSALS = 120  # beyond which a curve is drawn thin
 _FEW_POINTS = 40  # which each get a marker
 
 
@@ -53,6 +54,11 @@ def smooth(
     return np.r_[s[step] + t * length, s[-1]], np.r_[values[step] + change, values[-1]]
 
 
+def _reversals(values: Values) -> int:
+    steps = np.diff(values)
+    return int(np.count_nonzero(np.diff(steps[steps != 0] > 0)))
+
+
 def draw_curves(
     axes: Axes,
     curves: Mapping[str, tuple[Values, Values]],
@@ -64,9 +70,9 @@ def draw_curves(
     unit, every = unit_for(list(curves), values), np.concatenate(values)
     for (name, (x, y)), colour in zip(curves.items(), cycle(COLOURS)):
         marker = "o" if len(x) <= (_FEW_POINTS if markers else 1) else ""
-        width, alpha = (1.5, 1) if len(x) < 4000 else (0.8, 0.8)
+        width, alpha = (1.5, 1) if _reversals(y) < _FEW_REVERSALS else (0.8, 0.8)
         (line,) = axes.plot(x, y / unit.size, color=colour, label=symbol(name))
-        line.set(linewidth=width, alpha=alpha, marker=marker, markersize=3.5)
+        line.set(linewidth=width, alpha=alpha, marker=marker, markersize=3.5, clip_on=not marker)
     axes.set_ylabel(unit.label(", ".join(map(symbol, curves))))
     if len(curves) > 1:
         legend(axes)

@@ -1,10 +1,9 @@
 """The look that all plots share. It is set on each artist, so rcParams stay as they are."""
 
-from typing import cast
-
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 
 from ..table import printable
 
@@ -22,7 +21,7 @@ class _ShownOnce(Figure):
     def _repr_html_(self) -> str | None:
         if "inline" in plt.get_backend():
             plt.close(self)
-        return cast("str | None", super()._repr_html_())  # type: ignore[misc]
+        return super()._repr_html_()
 
 
 def new_figure(height: float, width: float = WIDTH) -> Figure:
@@ -36,9 +35,9 @@ def styled(axes: Axes) -> Axes:
     return axes
 
 
-def legend(axes: Axes, fontsize: str = "medium") -> None:
+def legend(axes: Axes, fontsize: str = "medium") -> Legend:
     """In a row above the axes, where it hides no data."""
-    axes.legend(
+    return axes.legend(
         loc="lower right", bbox_to_anchor=(1, 1), ncols=8, frameon=False, borderaxespad=0,
         borderpad=0.1, handlelength=1.4, handletextpad=0.5, columnspacing=1.2, fontsize=fontsize,
     )  # fmt: skip

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from numpy.typing import NDArray
 
 from .._c import lib, texts
 from ..errors import InputError
@@ -15,7 +16,7 @@ from .figures import BLUE, GREY, PURPLE, RED, caption, legend, new_figure, plain
 from .layout import draw_layout, exits_of, has_magnets
 from .quantities import Values, numbers
 
-_STYLES = ((BLUE, "o"), (RED, "s"), (PURPLE, "^"))  # by cause
+_STYLES = {"aperture": (BLUE, "o"), "amplitude": (RED, "s"), "not_finite": (PURPLE, "^")}
 _NAMED = 3  # of the elements with the most losses
 
 
@@ -24,16 +25,22 @@ def _elements(layout: Table) -> Table:
     return layout.rows(slice(1, None)) if layout.get("name", [""])[0] == "$START" else layout
 
 
-def _draw_map(axes: Axes, lost: Table, places: Values) -> None:
-    causes = texts(lambda _, cause: lib.dk_loss_name(cause), None)
+def _causes(lost: Table) -> NDArray[np.str_]:
+    """A beam in memory has numbers for them."""
     column = lost["lost_cause"]
-    for number, (colour, marker) in enumerate(_STYLES, 1):
-        rows = column == (number if column.dtype.kind in "iu" else causes[number])
-        at, counts = np.unique(places[rows], return_counts=True)
-        if at.size:
-            label = f"{causes[number].replace('_', ' ')} ({counts.sum():,})"
-            axes.vlines(at, 0.5, counts, color=colour, linewidth=1)
-            axes.plot(at, counts, marker, color=colour, ms=3.5, label=label, clip_on=False)
+    if column.dtype.kind in "iu":
+        column = np.take(texts(lambda _, cause: lib.dk_loss_name(cause), None), column, mode="clip")
+    return column.astype(str)
+
+
+def _draw_map(axes: Axes, lost: Table, places: Values) -> None:
+    causes = _causes(lost)
+    for cause in np.unique(causes):
+        at, counts = np.unique(places[causes == cause], return_counts=True)
+        colour, marker = _STYLES.get(cause, (GREY, "D"))
+        label = f"{plain(cause.replace('_', ' '))} ({counts.sum():,})"
+        axes.vlines(at, 0.5, counts, color=colour, linewidth=1)
+        axes.plot(at, counts, marker, color=colour, ms=3.5, label=label, clip_on=False)
     most = np.unique(places, return_counts=True)[1].max(initial=1)
     axes.set(yscale="log", ylim=(0.5, max(3 * most, 12)), ylabel="Particles lost")
     axes.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -109,6 +116,7 @@ def losses(table: Table, layout: Table | None = None, s: Sequence[float] | None 
         survival.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     else:
         _draw_survival(survival, places, table.row_count, span)
+        survival.sharex(where)
     survival.set_xlabel("Turn" if turns > 1 else where.get_xlabel())
     figure.align_ylabels()
     return figure

@@ -45,7 +45,7 @@ def along(
     figure, axes = stack(len(panels), layout, span)
     for ax, names in zip(axes, panels, strict=True):
         draw_curves(ax, {name: within(*_curve(rows, name), span) for name in names}, log, sparse)
-    caption(axes[0], text)
+    caption(axes[0], text if rows.row_count > 1 else "Only one monitor was recorded")
     return figure
 
 
@@ -58,9 +58,8 @@ def turns(
     """The rms sizes at one monitor, turn by turn."""
     rows, text = at_monitor(table, monitor)
     panels, turn = _panels(rows, columns), numbers(rows, "turn")
-    figure, axes = stack(len(panels), label="Turn")
+    figure, axes = stack(len(panels), span=(turn[0], max(turn[-1], turn[0] + 1)), label="Turn")
     for ax, names in zip(axes, panels, strict=True):
-        ax.margins(x=0)
         draw_curves(ax, {name: (turn, numbers(rows, name)) for name in names}, log, markers=True)
     axes[0].locator_params(axis="x", integer=True)
     caption(axes[0], text)

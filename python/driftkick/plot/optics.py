@@ -61,7 +61,7 @@ def optics(
     figure, axes = stack(len(panels), table if layout is None else layout, span)
     for ax, names in zip(axes, panels, strict=True):
         draw_curves(ax, {name: within(*_curve(table, name), span) for name in names}, log)
-    tunes = [table.parameters.get(name) for name in ("q1", "q2")]
+    tunes = [table.parameters.get(name, 0.0) for name in ("q1", "q2")]
     if all(isinstance(tune, float) and tune > 0 for tune in tunes):
         caption(axes[0], "$Q_x$ = {:.4f},  $Q_y$ = {:.4f}".format(*tunes))
     return figure

@@ -69,6 +69,8 @@ class Unit(NamedTuple):
 
 
 def symbol(name: str) -> str:
+    if name == "alive":
+        return "Particles alive"
     return f"${_QUANTITIES[name][0]}$" if name in _QUANTITIES else plain(name)
 
 

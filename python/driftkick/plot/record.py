@@ -69,15 +69,12 @@ def _draw_spectra(axes: Axes, particles: list[Table], names: tuple[str, ...], si
                 np.arange(len(amplitudes)) / len(amplitudes), amplitudes, c=colour, lw=0.9
             )
             tunes.append(f"{found[1]:.4f}")
-    name = f"$Q_{names[0][-1]}$" if every == 1 else f"${every} Q_{names[0][-1]}$"
-    axes.set(
-        xlim=(0, 1),
-        xlabel="Fractional tune" if every == 1 else f"Phase advance in {every} turns [2π]",
-    )
+    label = "Fractional tune" if every == 1 else f"Phase advance in {every} turns [2π]"
+    axes.set(xlim=(0, 1), xlabel=label)
     if tunes:
         top = axes.dataLim.y1
         axes.set_ylim(1e-5 * top, 3 * top)
-        caption(axes, f"{name} = " + " to ".join(sorted({min(tunes), max(tunes)})))
+        caption(axes, "Peak at " + " to ".join(sorted({min(tunes), max(tunes)})))
     else:
         remark(
             axes, "No oscillation" if particles[0].row_count >= _LEAST_TURNS else "Too few turns"
@@ -132,12 +129,12 @@ def along(
         for name, _ in coordinate_pairs(table)[:2]
     }
     figure, axes = stack(2, layout, span, heights=[2, 2])
-    style = {"lw": 1.3} if few else {"lw": 0.6, "alpha": max(0.35, 6 / len(particles))}
+    width, alpha = (1.3, 1.0) if few else (0.6, max(0.35, 6 / len(particles)))
     for ax, (name, lines) in zip(axes, curves.items(), strict=True):
         unit = unit_for([name], (y for _, y in lines))
         for p, (x, y), colour in zip(particles, lines, cycle(COLOURS if few else [BLUE])):
-            marker = "o" if len(x) == 1 else ""
-            ax.plot(x, y / unit.size, c=colour, marker=marker, label=f"id {p['id'][0]}", **style)
+            (line,) = ax.plot(x, y / unit.size, color=colour, label=f"id {p['id'][0]}")
+            line.set(linewidth=width, alpha=alpha, marker="o" if len(x) == 1 else "")
         ax.set_ylabel(unit.label(symbol(name)))
     caption(axes[0], "; ".join(filter(None, [when, *count])))
     if few and len(particles) > 1:

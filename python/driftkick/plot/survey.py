@@ -26,10 +26,11 @@ def floor(table: Table) -> Figure:
     for family, rows in families_of(table):
         if (piece := np.flatnonzero(rows[row])).size:
             ends = (np.c_[v[piece], v[piece + 1], piece * np.nan].ravel() for v in (z, x))
-            style = {"linewidth": 14 * family.height, "solid_capstyle": "butt"}
-            axes.plot(*ends, color=family.colour, label=family.label, **style)
+            width = 14 * family.height
+            axes.plot(*ends, c=family.colour, label=family.label, lw=width, solid_capstyle="butt")
     axes.plot(z[0], x[0], "o", color="black", markersize=4, label="Start")
     axes.set_aspect("equal", "datalim")
     axes.set(xlabel="$Z$ [m]", ylabel="$X$ [m]")
-    legend(axes, fontsize="small")
+    for key in legend(axes, fontsize="small").get_lines():
+        key.set_linewidth(6)
     return figure
