@@ -34,6 +34,11 @@ DK_API size_t dk_beam_count(const dk_beam *beam);
 DK_API int32_t dk_beam_turn(const dk_beam *beam);
 DK_API dk_status dk_beam_set_turn(dk_beam *beam, int32_t turn);
 
+/* At whose entrance its last run or its file left it; the number of elements stands for the end.
+ * This is for the caller: a run begins at its own `start`. */
+DK_API size_t dk_beam_element(const dk_beam *beam);
+DK_API void dk_beam_set_element(dk_beam *beam, size_t element);
+
 /* The device that holds it now, such as "cpu:avx2" or "cuda:0". */
 DK_API const char *dk_beam_device(const dk_beam *beam);
 

@@ -53,10 +53,7 @@ class _View:
     def __set__(self, beam: Beam, values: ArrayLike) -> None:
         if self.name in LOSSES:
             raise AttributeError(f"{self.name} is read-only; reset() brings all particles back")
-        if self.name == "coordinates":
-            beam._assign(gather(values, {}))
-        else:
-            beam._assign(gather(None, {self.name: values}))
+        beam._assign(self.name, real_array(self.name, values))
 
 
 class Beam:
@@ -71,7 +68,7 @@ class Beam:
     lost_turn, lost_element = _View(), _View()  #: from 0; -1 if alive
     lost_cause = _View()  #: 0 alive, 1 aperture, 2 amplitude, 3 not finite
 
-    __slots__ = ("_choice", "_context", "_handle", "_hold", "_origin", "_start")
+    __slots__ = ("_choice", "_context", "_handle", "_hold", "_origin")
 
     def __init__(
         self,
@@ -110,17 +107,22 @@ class Beam:
         return self
 
     def _place(self, origin: Origin) -> None:
-        # A run leaves the lattice and where it stopped, as that costs less than an Origin.
-        self._origin: Origin | tuple[Snapshot, int | None] = origin
-        self._start = 0 if origin.at_end else origin.element
+        # A run leaves its lattice here instead, as that costs less.
+        self._origin: Origin | Snapshot = origin
+        lib.dk_beam_set_element(self._handle.shared(), origin.element)
 
     def _where(self) -> Origin:
-        if not isinstance(self._origin, Origin):
-            lattice, element = self._origin
-            if element is None:  # after whole turns or passes
-                element = 0 if lattice.is_ring else lattice.count
-            self._origin = lattice.origin(element)
+        if isinstance(self._origin, Snapshot):
+            lattice, element = self._origin, lib.dk_beam_element(self._handle.shared())
+            passed_line = element == 0 and self.turn > 0 and not lattice.is_ring
+            origin = lattice.origin(lattice.count if passed_line else element)
+            self._place(origin)
+            return origin
         return self._origin
+
+    def _next_start(self) -> int:
+        origin = self._where()
+        return 0 if origin.at_end else origin.element
 
     @classmethod
     def _draw(cls, bunch: CData, count: int, seed: int, device: str, threads: int) -> Self:
@@ -207,7 +209,9 @@ class Beam:
 
         The reference particle is that of `lattice`, or else of the last that the beam has seen."""
         with self._handle.lock:
-            origin = self._where() if lattice is None else lattice._snapshot().origin(self._start)
+            origin = (
+                self._where() if lattice is None else lattice._snapshot().origin(self._next_start())
+            )
             _files.write_beam(self._handle.alone(), origin, path, self._choice[1], convention)
 
     def __len__(self) -> int:
@@ -252,10 +256,20 @@ class Beam:
             return np.array(list(self._fetch(*COORDINATES).values()))
         return self._fetch(name)[name]
 
-    def _assign(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def _assign(self, name: str, values: NDArray[Any]) -> None:
         with self._handle.lock:
-            kept = self._fetch(*(name for name in (*COORDINATES, *LOSSES) if name not in arrays))
-            store(self._handle.alone(), {**kept, **{n: np.array(a) for n, a in arrays.items()}})
+            view = self._view(name)
+            if values.shape not in ((), view.shape):
+                raise InputError(f"{name} has the shape {view.shape}, not {values.shape}")
+            if not np.isfinite(values).all():
+                raise InputError(f"{name} must be finite")
+            if isinstance(view, np.ndarray):
+                view[...] = values
+                return
+            arrays = self._fetch(*COORDINATES, *LOSSES)
+            rows = np.broadcast_to(values, view.shape)
+            arrays |= zip(COORDINATES, rows, strict=True) if name == "coordinates" else {name: rows}
+            store(self._handle.alone(), arrays)
 
     def reset(self, coordinates: ArrayLike | None = None, /, **named: ArrayLike) -> None:
         """Start again on turn 0, with all particles alive. The arguments are as for a new beam."""

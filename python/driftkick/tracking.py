@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
     from .lattice import Lattice
 
+_FULL_TURN = lib.DK_FULL_TURN
+
 Place = int | str | Element
 Monitors = Place | Family | slice | Iterable[Place]
 
@@ -122,9 +124,10 @@ def track(
     with beam._handle.lock:
         snapshot = lattice._snapshot()
         result = Run(snapshot, beam, run.turns)
-        stop = None
-        if start is not None or end is not None or beam._start:
-            stop = _plan_route(run, lattice, snapshot, beam, start, end)
+        if start is not None or end is not None or lib.dk_beam_element(beam._handle.alone()):
+            _plan_route(run, lattice, snapshot, beam, start, end)
+        if run.turns:
+            beam._origin = snapshot
         if record or moments:
             watched = _plan_monitors(run, lattice, snapshot.count, monitors)
             info = _run_and_record(
@@ -132,13 +135,8 @@ def track(
             )
         else:
             info = execute(lattice._store, beam, physics, run, progress)
-        if run.turns:
-            beam._origin, beam._start = (snapshot, stop), (stop or 0) % snapshot.count
     result.error = info.error
     return result
-
-
-_FULL_TURN = lib.DK_FULL_TURN
 
 
 def _plan_route(
@@ -148,23 +146,20 @@ def _plan_route(
     beam: Beam,
     start: Place | None,
     end: Place | None,
-) -> int:
-    """Set the run's start and end, and return the element at which it stops."""
-    if start is None and beam._start:
+) -> None:
+    run.start = beam._next_start() if start is None else lattice._place_of(start)
+    if start is None and run.start:
         origin = beam._where()
-        if beam._start >= snapshot.count or abs(snapshot.origin(beam._start).s - origin.s) > 1e-9:
+        if run.start >= snapshot.count or abs(snapshot.origin(run.start).s - origin.s) > 1e-9:
             raise InputError(
                 f"the particles stopped at element {origin.element}, s = {origin.s:g} m, of "
                 "another lattice; say with `start` where they begin in this one"
             )
-    run.start = beam._start if start is None else lattice._place_of(start)
     one_pass = run.turns == 1 and not snapshot.is_ring
-    if end is None and not one_pass:
-        return int(run.start)
-    run.end = snapshot.count if end is None else lattice._place_of(end)
+    if end is not None or one_pass:
+        run.end = snapshot.count if end is None else lattice._place_of(end)
     if one_pass and run.end <= run.start:
         raise InputError("the lattice is a line, so the end must come after the start")
-    return int(run.end)
 
 
 def _plan_monitors(run: CData, lattice: Lattice, count: int, monitors: Monitors | None) -> CData:

@@ -192,6 +192,16 @@ dk_status dk_beam_set_turn(dk_beam *beam, int32_t turn)
     return DK_OK;
 }
 
+size_t dk_beam_element(const dk_beam *beam)
+{
+    return beam->element;
+}
+
+void dk_beam_set_element(dk_beam *beam, size_t element)
+{
+    beam->element = element;
+}
+
 const char *dk_beam_device(const dk_beam *beam)
 {
     return beam->storage.side == DK_GPU ? beam->context->gpu_name : dk_cpu_name(beam->context->isa);

@@ -13,6 +13,7 @@ struct dk_beam {
     dk_block home;      /* a held beam's storage on the host, while it is away */
     dk_bunch_def bunch; /* what the storage will hold, until there is any */
     int32_t turn;
+    size_t element;
     bool held;
     bool shared; /* other code has had its arrays on a GPU, and may have work queued on them */
     bool torn;   /* a run was abandoned with the particles on different turns */

@@ -107,6 +107,8 @@ dk_status dk_beam_read(dk_context *context, dk_reader *reader, dk_beam **out)
     dk_buffer_free(&list);
     if (status == DK_OK)
         status = dk_beam_set_turn(*out, dk_reader_origin(reader).turn);
+    if (status == DK_OK)
+        dk_beam_set_element(*out, dk_reader_origin(reader).element);
     if (status != DK_OK)
         dk_beam_destroy(out);
     return status;

@@ -265,6 +265,7 @@ static dk_status track_until(job *j, int32_t turns, size_t end)
         if (j->stopping)
             return DK_FAIL(DK_INTERRUPTED, "tracking was stopped before turn %d", j->beam->turn);
         DK_TRY(track_round_somewhere(j, turns - j->turns_done));
+        j->beam->element = end == DK_FULL_TURN ? j->run->start : end;
     }
     return DK_OK;
 }
