@@ -7,6 +7,7 @@ ring.track(beam, turns=1000, moments=True).plot()
 
 from ._c import lib as _lib
 from ._c import text as _text
+from .at import from_at, to_at
 from .beam import Beam
 from .builders import (
     bend,
@@ -21,6 +22,7 @@ from .builders import (
     sextupole,
     solenoid,
 )
+from .cpymad import from_cpymad
 from .device import Device, devices
 from .element import Element, Family
 from .errors import (
@@ -43,6 +45,7 @@ from .parts import Aperture, Cavity, Face, Frame, Integrator, Patch, Reference, 
 from .records import MomentRecord, Moments, Record
 from .table import Table, read
 from .tracking import Run
+from .xsuite import from_xsuite, particles_from_xsuite, particles_to_xsuite
 
 __version__ = _text(_lib.dk_version())
 
@@ -86,13 +89,19 @@ __all__ = [
     "corrector",
     "devices",
     "drift",
+    "from_at",
+    "from_cpymad",
+    "from_xsuite",
     "load",
     "marker",
     "monitor",
     "multipole",
     "octupole",
+    "particles_from_xsuite",
+    "particles_to_xsuite",
     "quadrupole",
     "read",
     "sextupole",
     "solenoid",
+    "to_at",
 ]

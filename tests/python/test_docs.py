@@ -2,6 +2,7 @@
 
 Blocks marked `sh` are run in order, one page at a time; those marked `shell` build or install."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -23,14 +24,23 @@ def prefix(tmp_path_factory):
 
 
 def blocks_of(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    run_ones = (block for block in blocks if block[0] in ("c", "sh", "python"))
+    for language, group in itertools.groupby(run_ones, key=lambda block: block[0]):
+        texts = [text for _, text in group]
+        yield from (
+            (language, text) for text in (["".join(texts)] if language == "python" else texts)
+        )
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```sh\n" in p.read_text()], ids=lambda page: page.name
+    "page",
+    [p for p in PAGES if re.search("```(sh|python)\n", p.read_text())],
+    ids=lambda page: page.name,
 )
 def test_commands(page, prefix, tmp_path):
-    """A block of C is the file example.c, for the commands after it."""
+    """A block of C is the file example.c, for the commands after it. Python's blocks in a row are
+    one script."""
     for folder in ("examples", "tests"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     (tmp_path / "build").symlink_to(prefix / "bin")
@@ -39,6 +49,9 @@ def test_commands(page, prefix, tmp_path):
         "PATH": f"{prefix}/bin:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": str(next(prefix.glob("lib*/**/pkgconfig"))),
         "CMAKE_PREFIX_PATH": str(prefix),
+        "PYTHONPATH": str(BUILD / "python"),
+        "DRIFTKICK_PYTHON": sys.executable,
+        "MPLBACKEND": "agg",
     }
     for language, text in blocks_of(page):
         if language == "c":

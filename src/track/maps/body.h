@@ -78,12 +78,14 @@ DK_INLINE void dk_body_pass(dk_particle *particles, const dk_body_op *body, int 
         p[w] = particles[w];
         if (DK_BODY_ROLLS(order, dipole))
             p[w] = dk_roll_map(p[w], dk_real(body->roll.re), dk_real(body->roll.im), 0, 0);
-        DK_UNROLL
-        for (int k = 0; k < 2; k++) {
-            state[w].reach[k] = body->step.drift[k] * p[w].u;
-            state[w].push[k] = body->step.kick[k] * dk_fma(body->h, p[w].delta, -body->normal0);
-            state[w].squares[k] = state[w].offsets[k] = dk_real(0.0);
-        }
+        /* Without a loop over k, GCC can make vectors of the complex step's particles. */
+        const double *drift = body->step.drift, *kick = body->step.kick;
+        const real push = dk_fma(body->h, p[w].delta, -body->normal0), zero = dk_real(0.0);
+        const dk_body_state start = {{drift[0] * p[w].u, drift[1] * p[w].u},
+                                     {zero, zero},
+                                     {kick[0] * push, kick[1] * push},
+                                     {zero, zero}};
+        state[w] = start;
     }
     int step = 0;
     DK_KEEP_LOOP

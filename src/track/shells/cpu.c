@@ -47,22 +47,41 @@ static dk_status pack(const dk_context *context, const uint8_t *lost_cause, uint
     return DK_OK;
 }
 
+/* Lanes go by way of `columns`: setting one of a vector in memory would wait for the last. */
 static void pass(const dk_op *ops, double (*z)[DK_COORDINATES], size_t count)
 {
     const dk_bits ids[DK_WIDTH] = {0};
     for (size_t first = 0; first < count; first += BUNDLE) {
         const size_t size = count - first < BUNDLE ? count - first : BUNDLE;
-        dk_particle p[DK_WIDTH] = {0};
+        union {
+            double lanes[BUNDLE];
+            real vectors[DK_WIDTH];
+        } columns[DK_COORDINATES];
+        dk_particle p[DK_WIDTH];
         dk_mask flagged[DK_WIDTH] = {0};
-        for (size_t i = 0; i < size; i++)
+        for (size_t i = 0; i < BUNDLE; i++) {
+            DK_UNROLL
             for (int c = 0; c < DK_COORDINATES; c++)
-                (*dk_coordinate_of(&p[i / DK_LANES], c))[i % DK_LANES] = z[first + i][c];
-        DK_EACH (w)
+                columns[c].lanes[i] = z[first + (i < size ? i : 0)][c];
+        }
+        DK_EACH (w) {
+            DK_UNROLL
+            for (int c = 0; c < DK_COORDINATES; c++)
+                *dk_coordinate_of(&p[w], c) = columns[c].vectors[w];
+            p[w].path = p[w].u = dk_real(0.0);
             p[w] = dk_with_delta(p[w], p[w].delta);
+        }
         dk_run_ops(p, flagged, ops, (dk_identity){.id = ids}, true);
-        for (size_t i = 0; i < size; i++)
+        DK_EACH (w) {
+            DK_UNROLL
             for (int c = 0; c < DK_COORDINATES; c++)
-                z[first + i][c] = (*dk_coordinate_of(&p[i / DK_LANES], c))[i % DK_LANES];
+                columns[c].vectors[w] = *dk_coordinate_of(&p[w], c);
+        }
+        for (size_t i = 0; i < size; i++) {
+            DK_UNROLL
+            for (int c = 0; c < DK_COORDINATES; c++)
+                z[first + i][c] = columns[c].lanes[i];
+        }
     }
 }
 
