@@ -290,6 +290,13 @@ void dk_lattice_put(dk_lattice *lattice, size_t index, const dk_element *copy)
     dk_element_release(old);
 }
 
+void dk_lattice_put_each(dk_lattice *lattice, size_t first, size_t period,
+                         const dk_element *element)
+{
+    for (size_t i = first; i < dk_lattice_count(lattice); i += period)
+        dk_lattice_put(lattice, i, dk_element_share(element));
+}
+
 dk_status dk_lattice_replace(dk_lattice *lattice, size_t index, const dk_element *element)
 {
     const dk_element *copy = NULL;

@@ -27,6 +27,10 @@ dk_status dk_lattice_reserve(dk_lattice *lattice, size_t extra);
 void dk_lattice_push(dk_lattice *lattice, const dk_element *copy, uint32_t origin);
 void dk_lattice_put(dk_lattice *lattice, size_t index, const dk_element *copy);
 
+/* Share an element of another lattice, in place of those at first, first + period and so on. */
+void dk_lattice_put_each(dk_lattice *lattice, size_t first, size_t period,
+                         const dk_element *element);
+
 /* Splice in all the elements of `donor`, with their origins, and leave it empty. */
 dk_status dk_lattice_move_in(dk_lattice *lattice, size_t index, size_t removed, dk_lattice *donor);
 

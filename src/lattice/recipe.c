@@ -192,14 +192,27 @@ static void remember(dk_knobs *knobs, const char *name, double value)
     ((double *)knobs->values.data)[index] = value;
 }
 
+static bool keeps_energy(const dk_lattice *lattice)
+{
+    for (size_t i = 0; i < dk_lattice_count(lattice); i++)
+        if (dk_lattice_element(lattice, i)->energy_change != 0)
+            return false;
+    return true;
+}
+
 static bool revise(const dk_knobs *knobs, dk_lattice **out)
 {
     const dk_recipe *recipe = &knobs->recipe;
+    const dk_lattice_def def = dk_lattice_def_default();
+    dk_lattice *scratch = NULL;
     dk_archive_use(&knobs->reading->archive);
     const bool revised = recipe->revise && recipe->variables->trace.current &&
+                         keeps_energy(knobs->built) && dk_lattice_create(&def, &scratch) == DK_OK &&
                          dk_lattice_copy(knobs->built, out) == DK_OK &&
-                         recipe->revise(recipe->model, *out);
+                         recipe->revise(recipe->model, &knobs->reading->options, scratch, *out) &&
+                         keeps_energy(scratch);
     dk_archive_use(NULL);
+    dk_lattice_destroy(&scratch);
     return revised;
 }
 

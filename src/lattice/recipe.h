@@ -14,9 +14,12 @@ typedef struct {
     dk_status (*build)(void *model, const dk_read_def *options, dk_lattice *lattice);
     void (*destroy)(void *model);
 
-    /* May be NULL. While the variables' trace is current, bring a copy of the last build up to date
-     * in less time; false if that takes a new build after all. */
-    bool (*revise)(void *model, dk_lattice *lattice);
+    /* May be NULL. While the variables' trace is current, bring `lattice`, a copy of the last
+     * build, up to date, by building only the elements that change, in the empty `scratch`. False
+     * if it takes a new build after all. It may take the reference energy to be the same
+     * everywhere. */
+    bool (*revise)(void *model, const dk_read_def *options, dk_lattice *scratch,
+                   dk_lattice *lattice);
 } dk_recipe;
 
 /* Build an empty lattice by a recipe, which it takes over even on failure. */

@@ -1,6 +1,7 @@
 /* Live variables: to set one gives the lattice of a file that ends with that assignment. */
 #include "base/error.h"
 #include "lattice/element.h"
+#include "lattice/knobs.h"
 #include "support/rig.h"
 
 static const char RING[] =
@@ -135,11 +136,55 @@ static void changes_that_reach_other_elements(void **state)
     }
 }
 
+/* With ' for ", and ` for '. */
+static const char XSUITE_LINE[] =
+    "{'__class__': 'Line', 'element_names': ['q', 'd', 'half', 'twin', 'up', 'rf', 'crab'],"
+    "'elements': {'q': {'__class__': 'Quadrupole', 'length': 1, 'k1': 0},"
+    "'d': {'__class__': 'Drift', 'length': 0}, 'twin': {'__class__': 'Replica', 'parent_name': "
+    "'q'},"
+    "'half': {'__class__': 'ThickSliceQuadrupole', 'parent_name': 'q', 'weight': 0.5},"
+    "'up': {'__class__': 'ReferenceEnergyIncrease', 'Delta_p0c': 0},"
+    "'rf': {'__class__': 'Cavity', 'voltage': 0, 'harmonic': 3, 'absolute_time': 1},"
+    "'crab': {'__class__': 'CrabCavity', 'crab_voltage': 1e6, 'frequency': 4e8}},"
+    "'particle_ref': 'p', 'env_particles': {'p': {'p0c': [1e9], 'mass0': 1e9}},"
+    "'_var_management_data': {'var_values': {'k': 0, 'l': 0, 'v': 0, 'dp': 0, 'p': 1}},"
+    "'_var_manager': [['element_refs[`q`].k1', 'vars[`k`]'], ['element_refs[`d`].length', "
+    "'vars[`l`]'],"
+    "['element_refs[`rf`].voltage', 'vars[`v`]'], ['element_refs[`up`].Delta_p0c', '1e8 * "
+    "vars[`dp`]'],"
+    "['particles[`p`].p0c[0]', '1e9 * vars[`p`]']]}";
+
+static void a_revision_of_an_xsuite_line_equals_a_new_build(void **state)
+{
+    (void)state;
+    static const char *const names[] = {"k", "v", "l", "v", "p", "k", "dp", "v"};
+    char text[sizeof XSUITE_LINE];
+    for (size_t i = 0; i < sizeof text; i++)
+        text[i] = (char)(XSUITE_LINE[i] == '\''  ? '"'
+                         : XSUITE_LINE[i] == '`' ? '\''
+                                                 : XSUITE_LINE[i]);
+    const dk_read_def options = {.periods = 2};
+    dk_lattice *revised = NULL, *rebuilt = NULL;
+    assert_ok(dk_lattice_read_text("line", text, strlen(text), &options, &revised));
+    assert_ok(dk_lattice_read_text("line", text, strlen(text), &options, &rebuilt));
+    (*dk_lattice_knobs(rebuilt))->recipe.revise = NULL;
+    for (size_t i = 0; i < DK_COUNT_OF(names); i++) {
+        const uint64_t revision = dk_lattice_revision(revised);
+        assert_ok(dk_lattice_set_variable(revised, names[i], (double)i + 1));
+        assert_ok(dk_lattice_set_variable(rebuilt, names[i], (double)i + 1));
+        assert_true(dk_lattice_revision(revised) > revision);
+        assert_same_elements(revised, rebuilt);
+    }
+    dk_lattice_destroy(&revised);
+    dk_lattice_destroy(&rebuilt);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(setting_equals_a_fresh_load_bit_for_bit),
         cmocka_unit_test(changes_that_reach_other_elements),
+        cmocka_unit_test(a_revision_of_an_xsuite_line_equals_a_new_build),
         cmocka_unit_test(a_change_that_fails_changes_nothing),
         cmocka_unit_test(elements_that_do_not_depend_on_it_keep_their_edits)};
     return run_on_every_device(tests, DK_COUNT_OF(tests));

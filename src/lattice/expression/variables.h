@@ -32,7 +32,7 @@ typedef struct {
 /* What a build has evaluated, from which a reader can tell what another would change. */
 typedef struct {
     bool recording;
-    bool current;     /* it is that of the lattice as it is built now */
+    bool current;     /* it, or the reader's own record, is that of the present build */
     uint32_t purpose; /* for the uses that come next */
     dk_buffer uses;
 } dk_trace;

@@ -1,6 +1,5 @@
 #include "lattice/formats/mad/build.h"
 
-#include "lattice/element.h"
 #include "lattice/formats/mad/beam.h"
 #include "lattice/formats/mad/objects.h"
 #include "lattice/formats/mad/select.h"
@@ -202,13 +201,10 @@ static void start_afresh(mad_model *m)
     dk_mad_begin_use(m);
 }
 
-/* Random numbers and the reference energy pass from one element to the next. */
-static bool elements_stand_alone(const mad_model *m, const dk_lattice *lattice)
+/* Each random number depends on how many were drawn before it. */
+static bool has_drawn(const mad_model *m)
 {
-    for (size_t i = 0; i < dk_lattice_count(lattice); i++)
-        if (dk_lattice_element(lattice, i)->energy_change != 0)
-            return false;
-    return memcmp(&m->random, &m->final_random, sizeof m->random) == 0;
+    return memcmp(&m->random, &m->final_random, sizeof m->random) != 0;
 }
 
 dk_status dk_mad_build(void *model, const dk_read_def *options, dk_lattice *lattice)
@@ -222,7 +218,7 @@ dk_status dk_mad_build(void *model, const dk_read_def *options, dk_lattice *latt
     trace->recording = true;
     const dk_status status = dk_mad_failed_at(m, build(m, lattice), NULL);
     trace->recording = false;
-    trace->current = status == DK_OK && elements_stand_alone(m, lattice);
+    trace->current = status == DK_OK && !has_drawn(m);
     return status;
 }
 
@@ -244,28 +240,24 @@ static bool revise_elements(building *b, dk_lattice *lattice)
         latest = use->purpose;
         if (append_element(b, MAD_ITEMS(mad_node, m->placed) + latest) != DK_OK)
             return false;
-        const dk_element *element = dk_lattice_element(made, dk_lattice_count(made) - 1);
-        for (size_t k = latest; k < dk_lattice_count(lattice); k += period)
-            dk_lattice_put(lattice, k, dk_element_share(element));
+        dk_lattice_put_each(lattice, latest, period,
+                            dk_lattice_element(made, dk_lattice_count(made) - 1));
     }
-    return elements_stand_alone(m, made);
+    return true;
 }
 
-bool dk_mad_revise(void *model, dk_lattice *lattice)
+bool dk_mad_revise(void *model, const dk_read_def *options, dk_lattice *scratch,
+                   dk_lattice *lattice)
 {
     mad_model *m = model;
-    const dk_lattice_def def = dk_lattice_def_default();
-    dk_lattice *made = NULL;
     building b;
+    m->options = *options;
     start_afresh(m);
     const mad_beam beam = dk_mad_beam_of(m, m->chosen.symbol);
-    bool revised =
-        dk_lattice_create(&def, &made) == DK_OK && start_building(m, &beam, made, &b) == DK_OK;
-    if (revised) {
-        b.builder.length = m->built_length;
-        revised = revise_elements(&b, lattice);
-        (void)dk_mad_finish(&b.builder);
-    }
-    dk_lattice_destroy(&made);
+    if (start_building(m, &beam, scratch, &b) != DK_OK)
+        return false;
+    b.builder.length = m->built_length;
+    const bool revised = revise_elements(&b, lattice);
+    (void)dk_mad_finish(&b.builder);
     return revised;
 }

@@ -6,6 +6,7 @@
 
 /* The build and the revision of a dk_recipe, for the model's chosen sequence. */
 dk_status dk_mad_build(void *model, const dk_read_def *options, dk_lattice *lattice);
-bool dk_mad_revise(void *model, dk_lattice *lattice);
+bool dk_mad_revise(void *model, const dk_read_def *options, dk_lattice *scratch,
+                   dk_lattice *lattice);
 
 #endif

@@ -223,11 +223,20 @@ static dk_status note(dk_lattice *lattice, const char *what, const dk_names *nam
     return dk_lattice_add_note(lattice, "%s: %s", what, list);
 }
 
+static dk_status build_and_count(xs_place *place)
+{
+    DK_TRY(build_place(place));
+    const size_t end = dk_lattice_count(place->lattice);
+    return dk_buffer_append(&place->own.model->ends, &end, sizeof end);
+}
+
 static dk_status build_all(xs_place *place, dk_names *unused)
 {
     DK_TRY(set_def(place));
     DK_TRY(walk(place, add_length));
-    DK_TRY(walk(place, build_place));
+    place->own.model->line_length = place->line_length;
+    place->own.model->ends.size = 0;
+    DK_TRY(walk(place, build_and_count));
     DK_TRY(list_unused(place->own.model, unused));
     DK_TRY(
         note(place->lattice, "these collective elements are switched off", &place->switched_off));
@@ -240,6 +249,29 @@ static dk_status build_all(xs_place *place, dk_names *unused)
     return note(place->lattice, "these attributes have no effect", unused);
 }
 
+static void free_place(xs_place *place)
+{
+    dk_names_free(&place->switched_off);
+    dk_names_free(&place->monitors);
+}
+
+/* False if some expression has no value. */
+static bool mark_changes(xs_model *model)
+{
+    for (dk_symbol r = 0; r < dk_names_count(&model->names); r++) {
+        xs_record *record = dk_xs_record(model, r);
+        record->changed = false;
+        for (xs_attribute *a = dk_xs_attribute(model, record->attributes); a;
+             a = dk_xs_attribute(model, a->next)) {
+            const double old = a->as_built;
+            if (a->bound && dk_evaluate(&model->variables, a->expression, &a->as_built) != DK_OK)
+                return false;
+            record->changed = record->changed || a->as_built != old;
+        }
+    }
+    return true;
+}
+
 dk_status dk_xs_build(void *model, const dk_read_def *options, dk_lattice *lattice)
 {
     xs_model *m = model;
@@ -248,7 +280,58 @@ dk_status dk_xs_build(void *model, const dk_read_def *options, dk_lattice *latti
     xs_place place = {.lattice = lattice, .options = options, .own = {m, NULL, &reading}};
     const dk_status status = build_all(&place, &unused);
     dk_names_free(&unused);
-    dk_names_free(&place.switched_off);
-    dk_names_free(&place.monitors);
+    free_place(&place);
+    m->variables.trace.current = status == DK_OK && mark_changes(m);
     return status == DK_OK || m->culprit ? status : DK_FAIL_AT(status, "%s", m->path);
+}
+
+/* Build a place again, for its elements from `first` to `end`. Others depend on its length. */
+static bool revise_place(xs_place *place, dk_lattice *lattice, size_t first, size_t end,
+                         size_t period)
+{
+    const size_t made = dk_lattice_count(place->lattice);
+    if (build_place(place) != DK_OK || *place->own.status != DK_OK ||
+        dk_lattice_count(place->lattice) != made + end - first)
+        return false;
+    for (size_t i = first; i < end; i++) {
+        const dk_element *element = dk_lattice_element(place->lattice, made + i - first);
+        if (element->length != dk_lattice_element(lattice, i)->length)
+            return false;
+        dk_lattice_put_each(lattice, i, period, element);
+    }
+    return true;
+}
+
+static bool revise_places(xs_place *place, dk_lattice *lattice)
+{
+    const xs_model *model = place->own.model;
+    const dk_symbol *line = (const dk_symbol *)model->line.data;
+    const size_t *ends = (const size_t *)model->ends.data, count = model->line.size / sizeof *line;
+    for (size_t i = 0, first = 0; i < count; first = ends[i++]) {
+        if (go_to(place, line[i]) != DK_OK)
+            return false;
+        if (place->own.record->changed || place->view.record->changed) {
+            if (!revise_place(place, lattice, first, ends[i], ends[count - 1]))
+                return false;
+            continue;
+        }
+        for (size_t k = first; k < ends[i]; k++)
+            place->s += dk_lattice_element(lattice, k)->length;
+    }
+    return true;
+}
+
+bool dk_xs_revise(void *model, const dk_read_def *options, dk_lattice *scratch, dk_lattice *lattice)
+{
+    xs_model *m = model;
+    dk_status reading = DK_OK;
+    xs_place place = {.lattice = scratch,
+                      .options = options,
+                      .line_length = m->line_length,
+                      .own = {m, NULL, &reading}};
+    const bool revised = mark_changes(m) &&
+                         (m->particle == XS_NONE || !dk_xs_record(m, m->particle - 1)->changed) &&
+                         set_def(&place) == DK_OK && revise_places(&place, lattice);
+    free_place(&place);
+    return revised;
 }

@@ -82,7 +82,8 @@ void dk_xs_model_destroy(void *model)
         dk_buffer_free((dk_buffer *)m->tables.data + i);
     dk_names *const names[] = {&m->fields, &m->class_names, &m->names, &m->functions,
                                &m->twiss_defaults};
-    dk_buffer *const buffers[] = {&m->records, &m->attributes, &m->classes, &m->line, &m->tables};
+    dk_buffer *const buffers[] = {&m->records, &m->attributes, &m->classes,
+                                  &m->ends,    &m->line,       &m->tables};
     for (size_t i = 0; i < DK_COUNT_OF(names); i++)
         dk_names_free(names[i]);
     for (size_t i = 0; i < DK_COUNT_OF(buffers); i++)

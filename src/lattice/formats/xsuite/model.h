@@ -123,6 +123,7 @@ typedef struct {
     dk_expression expression;
     double at_first, latest; /* its values as the file was read, and as of the revision `known` */
     uint64_t known;
+    double as_built;
 } xs_attribute;
 
 typedef struct {
@@ -133,6 +134,7 @@ typedef struct {
     uint32_t parent;     /* link to the record that it copies or slices */
     int count;
     bool placed;
+    bool changed; /* between the last two builds */
 } xs_record;
 
 typedef struct {
@@ -150,6 +152,10 @@ typedef struct {
     bool exact_drifts, radiation;
     double xy_limit;
     dk_names twiss_defaults; /* those that change what Xsuite's twiss shows */
+
+    /* Of the latest build. */
+    dk_buffer ends; /* size_t, for each place in the line: the count of elements up to its end */
+    double line_length;
 
     /* While the file is first read: receives the JSON text that a failure is about. */
     char *culprit;
@@ -206,8 +212,10 @@ dk_status dk_xs_blame(xs_model *model, dk_symbol record, dk_status status);
 /* One pair of "_var_manager". In a file whose lines have their own elements, `line` is the one. */
 dk_status dk_xs_bind(xs_model *model, const char *line, const char *target, const char *text);
 
-/* For dk_variables.external, and for dk_recipe.build. */
+/* For dk_variables.external, and for a dk_recipe. */
 dk_status dk_xs_external(void *model, uint32_t owner, uint32_t part, double *value);
 dk_status dk_xs_build(void *model, const dk_read_def *options, dk_lattice *lattice);
+bool dk_xs_revise(void *model, const dk_read_def *options, dk_lattice *scratch,
+                  dk_lattice *lattice);
 
 #endif

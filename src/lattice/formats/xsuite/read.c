@@ -257,7 +257,7 @@ dk_status dk_read_xsuite(dk_source *source)
         dk_xs_model_destroy(d.model);
     else
         status = dk_source_build(source, (dk_recipe){d.model, &d.model->variables, dk_xs_build,
-                                                     dk_xs_model_destroy, NULL});
+                                                     dk_xs_model_destroy, dk_xs_revise});
     if (status != DK_OK)
         return locate(source, culprit, status);
     d.model->culprit = NULL;
