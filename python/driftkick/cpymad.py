@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ._lattice_files import read_text
 from .errors import InputError, NotFoundError
 from .lattice import Lattice
 
@@ -30,14 +31,14 @@ def from_cpymad(madx: Any, sequence: Any = None, **options: Any) -> Lattice:
         raise TypeError(f"from_cpymad takes a cpymad.madx.Madx, not {type(madx).__name__}")
     text = _Job(madx).text(_choose(madx, sequence))
     name = os.path.join(madx._libmadx.getcwd(), "<cpymad>")  # aperture files lie beside it
-    return Lattice._read_text(name, text, format="madx", **options)
+    return Lattice._of(read_text(name, text, format="madx", **options))
 
 
 def _choose(madx: Any, sequence: Any) -> Any:
     name = getattr(sequence, "name", sequence) or getattr(madx.sequence(), "name", None)
     if name is None:
         raise InputError("MAD-X has no sequence in use; call madx.use(sequence=...) first")
-    if name.lower() not in madx.sequence:
+    if str(name).lower() not in madx.sequence:
         raise NotFoundError(f"MAD-X has no sequence {name!r}; it has: {', '.join(madx.sequence)}")
     return madx.sequence[name.lower()]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._particles import DTYPES
+from ._lattice_files import read_text
+from ._particles import DTYPES, store
 from ._snapshot import Origin
 from ._structs import COORDINATES
 from .beam import Beam
@@ -31,7 +32,8 @@ def from_xsuite(line: Any, **options: Any) -> Lattice:
     `options` are those of `load`. The line is only read.
     """
     if not hasattr(line, "element_names") or not hasattr(line, "config"):
-        raise TypeError(f"from_xsuite takes an xtrack.Line, not {type(line).__name__}")
+        cure = "; give one of its lines" if hasattr(line, "lines") else ""
+        raise TypeError(f"from_xsuite takes an xtrack.Line, not {type(line).__name__}{cure}")
     frozen = [key[11:] for key, on in line.config.items() if key.startswith("FREEZE_VAR_") and on]
     if frozen:
         raise InputError(f"the line freezes {', '.join(frozen)}, which Driftkick cannot; undo that")
@@ -41,7 +43,7 @@ def from_xsuite(line: Any, **options: Any) -> Lattice:
         text = json.dumps(stored, default=_plain, separators=(",", ":"))
     except TypeError as error:
         raise InputError(f"the line cannot be converted: {error}") from error
-    return Lattice._read_text("<xsuite>", text, format="xsuite", **options)
+    return Lattice._of(read_text("<xsuite>", text, format="xsuite", **options))
 
 
 def particles_from_xsuite(particles: Any, *, device: str = "auto", threads: int = 0) -> Beam:
@@ -49,7 +51,9 @@ def particles_from_xsuite(particles: Any, *, device: str = "auto", threads: int 
     if not hasattr(particles, "particle_id") or not hasattr(particles, "to_dict"):
         raise TypeError(f"this takes xtrack.Particles, not {type(particles).__name__}")
     given = particles.to_dict()
-    used = np.flatnonzero(given["state"] > _UNUSED)
+    used = np.flatnonzero(given.get("state", np.empty(0)) > _UNUSED)
+    if used.size == 0:
+        raise InputError("there are no particles")
     used = used[np.argsort(given["particle_id"][used])]
     state, turn, element = (given[name][used] for name in ("state", "at_turn", "at_element"))
     alive = state > 0
@@ -61,15 +65,14 @@ def particles_from_xsuite(particles: Any, *, device: str = "auto", threads: int 
     if element[alive].any():
         message = "the particles' at_element is not 0; give their place to track as start"
         warnings.warn(message, DriftkickWarning, stacklevel=2)
-    coordinates = [given[name][used] for name in COORDINATES]
-    beam = Beam(coordinates, id=given["particle_id"][used], device=device, threads=threads)
-    beam._assign(
-        {
-            "lost_turn": np.where(alive, -1, turn),
-            "lost_element": np.where(alive, -1, element),
-            "lost_cause": np.select([alive, state == -1], [0, 2], 1),
-        }
-    )
+    arrays = {name: given[name][used] for name in COORDINATES}
+    for values in arrays.values():
+        values[~alive & ~np.isfinite(values)] = 0
+    beam = Beam(**arrays, id=given["particle_id"][used], device=device, threads=threads)
+    arrays["lost_turn"] = np.where(alive, -1, turn)
+    arrays["lost_element"] = np.where(alive, -1, element)
+    arrays["lost_cause"] = np.select([alive, state == -1], [0, 2], 1)
+    store(beam._handle.alone(), arrays)
     beam.turn = int(turn.max())
     mass, momentum = float(given["mass0"]), float(given["p0c"][present[0]])
     reference = Reference(mass, float(given["q0"]), math.hypot(mass, momentum))
@@ -84,6 +87,8 @@ def particles_to_xsuite(beam: Beam, lattice: Lattice | None = None) -> Any:
     """
     import xtrack
 
+    if not isinstance(beam, Beam):
+        raise TypeError(f"this takes a driftkick.Beam, not {type(beam).__name__}")
     with beam._handle.lock:
         arrays, turn = beam._fetch(*DTYPES), beam.turn
         reference = beam._where().reference if lattice is None else lattice.reference

@@ -4,7 +4,6 @@ import driftkick as dk
 import numpy as np
 import pytest
 from cpymad.madx import Madx
-from driftkick.cpymad import from_cpymad
 from support import assert_close
 
 RING = """
@@ -35,8 +34,8 @@ def madx():
         yield madx
 
 
-def assert_same_optics(ring, madx, tolerance=1e-9):
-    twiss, optics = madx.twiss(), ring.optics()
+def assert_same_optics(ring, madx, tolerance=1e-9, **start):
+    twiss, optics = madx.twiss(**start), ring.optics(**start)
     assert_close(optics.s, twiss.s[:-1], 1e-9)
     for name in ("betx", "bety", "mux", "muy", "x", "y"):
         scale = np.maximum(1, np.abs(twiss[name][:-1]))
@@ -46,7 +45,7 @@ def assert_same_optics(ring, madx, tolerance=1e-9):
 def test_matched_strengths_and_live_knobs(madx):
     madx.use("ring")
     madx.match(constraints=[{"range": "#e", "mux": 1.85, "muy": 1.2}], vary=["kf", "split"])
-    ring = from_cpymad(madx)
+    ring = dk.from_cpymad(madx)
     assert ring["qf"][0].k1 == madx.globals.kf != 1 / 1.9
     assert ring.reference == dk.Reference(3.7e9, 2, madx.sequence.ring.beam.energy * 1e9)
     assert ring["qd"][0].aperture.max == (0.03, 0.02)
@@ -58,11 +57,11 @@ def test_matched_strengths_and_live_knobs(madx):
 
 def test_errors_and_corrections_of_repeated_elements(madx):
     madx.input("seqedit, sequence=ring; flatten; endedit; use, sequence=ring;" + ERRORS)
-    rough = from_cpymad(madx)
+    rough = dk.from_cpymad(madx)
     assert np.abs(rough.optics().x).max() > 1e-7
     assert_same_optics(rough, madx)
     madx.input("twiss; correct, plane=x, mode=svd, error=1e-12;")
-    ring = from_cpymad(madx)
+    ring = dk.from_cpymad(madx)
     assert len(set(ring["h*"].kick[:, 0])) == 8
     assert_same_optics(ring, madx)
 
@@ -72,7 +71,7 @@ def test_madx_is_left_as_it_was(madx):
         twin.input(RING)
         for each in (madx, twin):
             each.input("use, sequence=ring;" + ERRORS + "use, sequence=cell;")
-        assert from_cpymad(madx, "RING").length == pytest.approx(48)
+        assert dk.from_cpymad(madx, "RING").length == pytest.approx(48)
         assert madx.sequence().name == "cell"
         assert list(madx.globals) == list(twin.globals)
         assert madx.globals.noise == twin.globals.noise
@@ -85,10 +84,10 @@ def test_an_edited_and_sliced_ring_tracks_as_in_madx(madx, device, tmp_path):
         m: marker, apertype="pipe"; use, sequence=ring;
         seqedit, sequence=ring; flatten; install, element=m, at=2.7; remove, element=h; endedit;""")
     with pytest.raises(dk.InputError, match=r"madx\.use\(sequence='ring'\)"):
-        from_cpymad(madx)
+        dk.from_cpymad(madx)
     madx.input("""
         select, flag=makethin, class=quad, slice=3; makethin, sequence=ring; use, sequence=ring;""")
-    ring, beam = from_cpymad(madx), dk.Beam(x=[1e-4], py=[1e-5], device=device)
+    ring, beam = dk.from_cpymad(madx), dk.Beam(x=[1e-4], py=[1e-5], device=device)
     assert len(ring["m"][0].aperture.vertices) == 4
     madx.globals.kf = ring.variables["kf"] = 0.55
     assert_same_optics(ring, madx)
@@ -100,14 +99,23 @@ def test_an_edited_and_sliced_ring_tracks_as_in_madx(madx, device, tmp_path):
 
 def test_what_cannot_be_carried_over_is_refused(madx):
     with pytest.raises(TypeError, match="Madx"):
-        from_cpymad(madx.sequence.ring)
+        dk.from_cpymad(madx.sequence.ring)
     with pytest.raises(dk.InputError, match=r"madx\.use"):
-        from_cpymad(madx)
+        dk.from_cpymad(madx)
     with pytest.raises(dk.NotFoundError, match="cell, ring"):
-        from_cpymad(madx, "rung")
+        dk.from_cpymad(madx, "rung")
     madx.input("use, sequence=ring; split := 1e-3 * noise;")
     with pytest.raises(dk.InputError, match=r"gauss\(\)"):
-        from_cpymad(madx)
+        dk.from_cpymad(madx)
     madx.input("split = 0; lens: nllens, knll=1, cnll=1; one: line=(qf, lens); use, sequence=one;")
     with pytest.raises(dk.InputError, match="nllens 'lens'"):
-        from_cpymad(madx)
+        dk.from_cpymad(madx)
+
+
+@pytest.mark.filterwarnings("ignore::driftkick.DriftkickWarning")
+def test_the_atf2_line(data):
+    with Madx(stdout=False) as madx:
+        madx.call(str(data / "lattices/atf2-2006/ATF2-1.madx"))
+        madx.input("beam, particle=electron, energy=1.3; use, sequence=atf2;")
+        start = {"betx": 7.2, "alfx": 1.15, "bety": 2.9, "alfy": -1.7}
+        assert_same_optics(dk.from_cpymad(madx), madx, 1e-6, **start)

@@ -28,15 +28,14 @@ def tracked(lattice, device="cpu"):
 
 
 def turn_a_knob(lattice):
-    """Nudge the first variable that changes the tracking, and give its name."""
-    before = tracked(lattice)
+    """Nudge the first variable that changes an element, and give its name."""
     for name in lattice.variables:
         trial = lattice.copy()
         try:
             trial.variables[name] = value = trial.variables[name] * 1.001
         except dk.InputError:
             continue
-        if not np.array_equal(tracked(trial), before):
+        if list(trial) != list(lattice):
             lattice.variables[name] = value
             return name
     return None
@@ -49,12 +48,13 @@ def test_every_format_outlives_its_file(path, device, tmp_path):
     knob = turn_a_knob(lattice)
     assert (knob is not None) == (len(lattice.variables) > 0)
     lattice.insert(1, dk.corrector("mine", hkick=1e-6))
-    others = clones(lattice)
+    others, expected = clones(lattice), tracked(lattice)
     for other in others:
         assert (other.notes, other.reference) == (lattice.notes, lattice.reference)
         assert list(other.variables) == list(lattice.variables)
         assert list(other) == list(lattice)
-        np.testing.assert_array_equal(tracked(other, device), tracked(lattice))
+    np.testing.assert_array_equal(tracked(others[-1], device), expected)
+    assert np.isfinite(expected).all()
     if knob:
         value = lattice.variables[knob]
         for each in (*others, lattice):

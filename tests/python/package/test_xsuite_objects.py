@@ -6,7 +6,6 @@ import driftkick as dk
 import numpy as np
 import pytest
 import xtrack as xt
-from driftkick.xsuite import from_xsuite, particles_from_xsuite, particles_to_xsuite
 from support import OURS, assert_close, sample
 
 START = dict(zip(OURS, sample(8, (2e-3, 2e-4, 2e-3, 2e-4, 0.1, 1e-3)), strict=True))
@@ -33,7 +32,7 @@ def line():
 
 def assert_tracks_alike(ring, line, device="cpu", turns=3, tolerance=1e-12, start=START):
     particles = line.build_particles(**start)
-    beam = particles_from_xsuite(particles, device=device)
+    beam = dk.particles_from_xsuite(particles, device=device)
     line.track(particles, num_turns=turns)
     ring.track(beam, turns)
     assert np.all(particles.state > 0)
@@ -42,11 +41,11 @@ def assert_tracks_alike(ring, line, device="cpu", turns=3, tolerance=1e-12, star
 
 
 def test_knobs_stay_live_with_or_without_a_tracker(line, device):
-    rings = [from_xsuite(line)]
+    rings = [dk.from_xsuite(line)]
     line.build_tracker()
     line["qd"].k1s = 1e-3
     rings[0]["qd"].k1s = 1e-3
-    rings.append(pickle.loads(pickle.dumps(from_xsuite(line))))
+    rings.append(pickle.loads(pickle.dumps(dk.from_xsuite(line))))
     for knobs in ({}, {"split": 0.05}, {"kf": 0.48, "bump": 1e-4}):
         line.vars.update(knobs)
         for ring in rings:
@@ -58,7 +57,7 @@ def test_knobs_stay_live_with_or_without_a_tracker(line, device):
 
 def test_a_sliced_line(line):
     line.slice_thick_elements([xt.Strategy(xt.Teapot(3))])
-    ring = from_xsuite(line)
+    ring = dk.from_xsuite(line)
     line["kf"] = ring.variables["kf"] = 0.52
     assert_tracks_alike(ring, line)
 
@@ -69,18 +68,18 @@ def test_what_cannot_be_carried_over_is_refused(line):
             particles.x += 1
 
     with pytest.raises(TypeError, match=r"xtrack\.Line"):
-        from_xsuite(line.env)
+        dk.from_xsuite(line.env)
     with pytest.raises(dk.InputError, match="mine"):
-        from_xsuite(xt.Line({"mine": Mine()}, ["mine"]))
+        dk.from_xsuite(xt.Line({"mine": Mine()}, ["mine"]))
     with pytest.raises(dk.InputError, match="LineSegmentMap"):
-        from_xsuite(xt.Line([xt.LineSegmentMap(qx=0.3)]))
+        dk.from_xsuite(xt.Line([xt.LineSegmentMap(qx=0.3)]))
     line.config["FREEZE_VAR_delta"] = True
     with pytest.raises(dk.InputError, match="freezes delta"):
-        from_xsuite(line)
+        dk.from_xsuite(line)
     with pytest.raises(dk.InputError, match="one species"):
-        particles_from_xsuite(xt.Particles(p0c=1e9, chi=[1, 0.9], charge_ratio=1))
+        dk.particles_from_xsuite(xt.Particles(p0c=1e9, chi=[1, 0.9], charge_ratio=1, delta=0))
     with pytest.raises(dk.InputError, match="reference particle"):
-        particles_to_xsuite(dk.Beam(x=[0.0]))
+        dk.particles_to_xsuite(dk.Beam(x=[0.0]))
 
 
 def test_the_two_codes_take_turns_with_one_beam(line, device):
@@ -88,10 +87,10 @@ def test_the_two_codes_take_turns_with_one_beam(line, device):
     expected, first = line.build_particles(**start), line.build_particles(**start)
     line.track(expected, num_turns=40)
     line.track(first, num_turns=1)
-    beam = particles_from_xsuite(first, device=device)
+    beam = dk.particles_from_xsuite(first, device=device)
     assert (len(beam), beam.turn, beam.alive.all()) == (5, 1, False)
-    from_xsuite(line).track(beam, 29)
-    last = particles_to_xsuite(beam)
+    dk.from_xsuite(line).track(beam, 29)
+    last = dk.particles_to_xsuite(beam)
     line.track(last, num_turns=10)
     expected = expected.remove_unused_space()
     for particles in (expected, last):
@@ -104,6 +103,6 @@ def test_the_two_codes_take_turns_with_one_beam(line, device):
 @pytest.mark.filterwarnings("ignore::driftkick.DriftkickWarning")
 def test_the_sps(data):
     line = xt.load(data / "lattices/sps/sps_q20_inj.json").lines["sps"]
-    ring = from_xsuite(line)
+    ring = dk.from_xsuite(line)
     line["kqf"] = ring.variables["kqf"] = line["kqf"] * 1.001
     assert_tracks_alike(ring, line, tolerance=1e-10)
