@@ -2,7 +2,6 @@
 many a run."""
 
 import os
-import signal
 import sys
 
 
@@ -10,6 +9,4 @@ def main() -> None:
     """Become the compiled program, and tell it which Python has the package, for `plot`."""
     program = os.path.join(os.path.dirname(__file__), "driftkick", "bin", "driftkick")
     os.environ.setdefault("DRIFTKICK_PYTHON", sys.executable)
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execv(program, [program, *sys.argv[1:]])

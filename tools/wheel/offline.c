@@ -3,10 +3,10 @@
  * Each function fails in the way that its library does, whatever its arguments. */
 #include <stddef.h>
 
-#define RETURNS(type, value, name)                                                                 \
-    type name(void)                                                                                \
-    {                                                                                              \
-        return value;                                                                              \
+#define RETURNS(type, value, name) \
+    type name(void)                \
+    {                              \
+        return value;              \
     }
 
 enum { CURLE_FAILED_INIT = 2 };
