@@ -76,7 +76,9 @@ def pointer(lattice: Any) -> Any:
 
 def lattice_pairs(dk: Any, c: Raw, name: str, paths: list[Path], **options: str) -> Pairs:
     ffi, lattice = c.ffi, dk.load(*paths, **options)
-    c.kept += [ffi.new("char[]", os.fsencode(text)) for text in (*options.values(), *paths)]
+    c.kept += [
+        ffi.new("char[]", os.fsencode(text)) for text in (*options.values(), *map(str, paths))
+    ]
     names = c.kept[-len(paths) :]
     definition = ffi.new("dk_read_def *", [c.kept[-len(paths) - 1]] if options else [])
     read = c.once("lattice", "read_files", names, len(names), definition)
@@ -90,7 +92,7 @@ def lattice_pairs(dk: Any, c: Raw, name: str, paths: list[Path], **options: str)
 
 def beam_pairs(dk: Any, c: Raw, ring: Any, device: str, folder: Path) -> Pairs:
     ffi, lib, scale = c.ffi, c.lib, 100 if device == "cuda" else 1
-    for count, turns in (1, 200), (100 * scale, 100), (10_000 * scale, 1), (10_000 * scale, 30):
+    for count, turns in (1, 200), (100 * scale, 100), (10_000 * scale, 1), (10_000 * scale, 10):
         beam = dk.Beam.gaussian(count, SIGMA, device=device)
         yield (
             f"track {count:,} x {turns}",

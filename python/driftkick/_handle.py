@@ -5,6 +5,7 @@ adds a token to `borrowers` and discards it in a `finally`. Both are written out
 needed, since Ctrl-C can cut a context manager in Python short and leave the object locked.
 """
 
+import functools
 import os
 import weakref
 from collections.abc import Callable
@@ -12,6 +13,11 @@ from threading import RLock
 
 from ._c import CData, check, ffi, lib
 from .errors import InputError, StateError
+
+
+@functools.cache
+def _type_of(kind: str) -> tuple[CData, Callable[[CData], None]]:
+    return ffi.typeof(f"dk_{kind} **"), getattr(lib, f"dk_{kind}_destroy")
 
 
 def create(
@@ -24,7 +30,7 @@ def create(
     """Call a function whose last argument is `dk_KIND **out`, and own the object.
 
     It is destroyed with its last reference. `keep` lives for as long."""
-    destroy, ctype = getattr(lib, f"dk_{kind}_destroy"), ffi.typeof(f"dk_{kind} **")
+    ctype, destroy = _type_of(kind)
     out = ffi.gc(ffi.new(ctype), destroy)
     check(function(*arguments, out), bad_input)
     return ffi.gc(out[0], lambda _, owned=(keep, out): None)

@@ -74,10 +74,12 @@ def tracker_def(
 
 def optics_def(lattice: CData, options: OpticsOptions, as_tracked: bool = False) -> CData:
     """`as_tracked` takes the RF and radiation that the options leave open from the lattice."""
+    definition = ffi.new("dk_optics_def *", lib.dk_optics_def_default(lattice))
+    if not options and not as_tracked:
+        return definition
     initial: dict[str, Any] = dict(options)
     physics = tracker_def(*(initial.pop(name, None) for name in ("rf", "radiation", "tolerance")))
     periodic, has_beta = initial.pop("periodic", False), "betx" in initial and "bety" in initial
-    definition = ffi.new("dk_optics_def *", lib.dk_optics_def_default(lattice))
     if periodic or has_beta:
         definition.initial = ffi.new("dk_initial *")[0]
     for name, value in initial.items():

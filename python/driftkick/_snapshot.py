@@ -61,7 +61,11 @@ class Snapshot:
         """Likewise [m]."""
         return np.append(0.0, self.layout.s)
 
-    def origin(self, element: int) -> Origin:
+    @cached_property
+    def _start(self) -> Origin:
         reference = read(Reference, lib.dk_lattice_get_def(self.pointer).reference)
-        s, length = lib.dk_place_of(self.pointer, element, 0).s, lib.dk_lattice_length(self.pointer)
-        return Origin(element, s, element == self.count, reference, length)
+        return Origin(reference=reference, turn_length=lib.dk_lattice_length(self.pointer))
+
+    def origin(self, element: int) -> Origin:
+        s = lib.dk_place_of(self.pointer, element, 0).s
+        return Origin(element, s, element == self.count, *self._start[3:])

@@ -68,7 +68,7 @@ class Beam:
     lost_turn, lost_element = _View(), _View()  #: from 0; -1 if alive
     lost_cause = _View()  #: 0 alive, 1 aperture, 2 amplitude, 3 not finite
 
-    __slots__ = ("_choice", "_context", "_handle", "_hold", "_origin")
+    __slots__ = ("_choice", "_context", "_handle", "_hold", "_ids", "_origin")
 
     def __init__(
         self,
@@ -103,6 +103,7 @@ class Beam:
         self._handle = Handle("beam", beam)
         self._choice, self._context = (str(device), threads), context_for(device, threads)
         self._hold: weakref.ref[Hold] | None = None
+        self._ids: NDArray[np.int64] | None = None
         self._place(Origin())
         return self
 
@@ -168,7 +169,7 @@ class Beam:
         Sizes are rms, in m. Those left out are an electron ring's equilibrium, or else 0. `options`
         are those of `Lattice.optics`, but RF and radiation are as stored, as for tracking.
         """
-        snapshot, element = lattice._snapshot(), lattice._place_of(start)
+        snapshot, element = lattice._snapshot(), lattice._places_of(start)[0]
         optics = Optics(snapshot, options, as_tracked=True)
         given = [*_planes(emittance), *_planes(normalised_emittance), energy_spread, bunch_length]
         if any(size is not None and math.isnan(size) for size in given):
@@ -277,14 +278,19 @@ class Beam:
             choose("a coordinate's name", name, {**_PLACES, "id": 0})
         arrays = {name: np.array(values) for name, values in gather(coordinates, named).items()}
         with self._handle.lock:
+            self._ids = None
             store(self._handle.alone(), arrays)
             self.turn = 0
             self._place(self._where()._replace(element=0, s=0.0, at_end=False))
 
     @property
     def id(self) -> NDArray[np.int64]:
-        """A copy on the host."""
-        return self._copy_of("id")
+        """Read-only, and on the host."""
+        with self._handle.lock:
+            if self._ids is None:
+                self._ids = self._copy_of("id")
+                self._ids.flags.writeable = False
+            return self._ids
 
     @property
     def alive(self) -> NDArray[np.bool_]:

@@ -62,7 +62,9 @@ class Variables(Mapping[str, float]):
 
     def __repr__(self) -> str:
         names = self._names()
-        listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+        listed = ("..., " if len(names) > 12 else "") + ", ".join(
+            names[-12:]
+        )  # constants are first
         return f"<{len(names)} variables{': ' if names else ''}{listed}>"
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, Unpack, overload
@@ -16,10 +15,11 @@ from ._c import CData, FilePath, check, encode, ffi, lib, texts
 from ._handle import create
 from ._physics import OpticsOptions, Radiation, optics_def
 from ._places import Places, Store, new_lattice, pack, unpack
+from ._selection import index_of, indices_of
 from ._snapshot import Snapshot
-from ._structs import Array, read, to_c, unknown
+from ._structs import Array, read, to_c
 from .element import Element, Family
-from .errors import NotFoundError, OpticsError
+from .errors import InputError, OpticsError
 from .fit import fit
 from .knobs import Knob, Target, Variables
 from .optics import Optics, TransportMaps, transport_maps, tunes_of
@@ -160,58 +160,12 @@ class Lattice:
 
     # Its elements
 
-    def _find(self, pattern: str) -> tuple[int, ...]:
-        store = self._store
-        with store.handle.lock:
-            lattice, count = store.handle.shared(), len(self)
-            if pattern not in store.found:
-                encoded, found = encode(pattern), [-1]
-                while (index := lib.dk_lattice_find(lattice, encoded, found[-1] + 1)) < count:
-                    found.append(index)
-                if len(found) == 1:
-                    raise NotFoundError(unknown("element", pattern, set(self[:].name.tolist())))
-                store.found[pattern] = tuple(found[1:])
-            return store.found[pattern]
-
-    def _index(self, index: int, past_end: bool = False) -> int:
-        number, count = operator.index(index), len(self)
-        if not -count <= number < count + past_end:
-            raise IndexError(f"there is no element {number}: the lattice has {count}")
-        return number + count if number < 0 else number
-
-    def _indices(self, which: Any) -> Sequence[int]:
-        if isinstance(which, str):
-            return self._find(which)
-        if isinstance(which, slice):
-            return range(len(self))[which]
-        if isinstance(which, Element | Family):
-            return which._places.checked(self._store)
-        if not isinstance(which, Iterable):
-            return (self._index(which),)
-        items = list(which)
-        if _is_mask(items):
-            if len(items) != len(self):
-                raise IndexError(f"the mask has {len(items)} values for {len(self)} elements")
-            return [index for index, chosen in enumerate(items) if chosen]
-        return [index for item in items for index in self._indices(item)]
-
-    def _places_of(self, which: Any) -> list[int]:
-        """As _indices, but with the words that the command line has, and the end."""
-        if isinstance(which, str) and which in ("start", "end", "monitors"):
-            if which == "monitors":
-                return self[:][self[:].kind == "monitor"].indices.tolist()  # type: ignore[no-any-return]
-            return [0 if which == "start" else len(self)]
-        if isinstance(which, int | np.integer):
-            return [self._index(int(which), past_end=True)]
-        if isinstance(which, str | Family) or not isinstance(which, Iterable):
-            return list(self._indices(which))
-        items = list(which)
-        if _is_mask(items):
-            return list(self._indices(items))
-        return [place for item in items for place in self._places_of(item)]
-
-    def _place_of(self, which: Any) -> int:
-        return self._places_of(which)[0]
+    def _places_of(self, which: Any) -> Sequence[int]:
+        with self._store.handle.lock:
+            places = indices_of(self._store, which, as_places=True)
+        if not places:
+            raise InputError(f"{which!r} names no place in the lattice")
+        return places
 
     @overload
     def __getitem__(self, which: int) -> Element: ...
@@ -219,7 +173,7 @@ class Lattice:
     def __getitem__(self, which: str | slice | Iterable[Any] | NDArray[Any]) -> Family: ...
     def __getitem__(self, which: Any) -> Element | Family:
         with self._store.handle.lock:
-            places = Places(self._store, self._indices(which))
+            places = Places(self._store, indices_of(self._store, which))
         return Element._at(places) if isinstance(which, int | np.integer) else Family(places)
 
     def __iter__(self) -> Iterator[Element]:
@@ -245,7 +199,7 @@ class Lattice:
         """Put copies before an element. Elements and families looked up earlier then lapse."""
         copies = _copies_of(elements)
         with self._store.handle.lock:
-            self._splice(self._index(index, past_end=True), 0, copies)
+            self._splice(index_of(self._store, index, past_end=True), 0, copies)
 
     def append(self, elements: Elements) -> None:
         self.insert(len(self), elements)
@@ -254,7 +208,7 @@ class Lattice:
         """Replace each element that is named, or a whole slice, with copies of these."""
         copies = _copies_of(elements)
         with self._store.handle.lock:
-            indices = self._indices(which)
+            indices = indices_of(self._store, which)
             if isinstance(indices, range) and indices.step == 1:
                 self._splice(indices.start, len(indices), copies)
                 return
@@ -350,10 +304,6 @@ class Lattice:
 
     def __exit__(self, *failure: object) -> None:
         self.close()
-
-
-def _is_mask(items: list[Any]) -> bool:
-    return bool(items) and all(isinstance(item, bool | np.bool_) for item in items)
 
 
 def _copies_of(elements: Elements) -> CData:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,13 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+Watch = tuple[range, Sequence[int], Snapshot]  # the turns and places that a run records
+
+_DOUBLE = np.dtype(np.float64)
 _MOMENTS = dtype_of(ffi.typeof("dk_moments"))
 
 
-def allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
     try:
         check(lib.dk_memory_check_host(min(math.prod(shape) * dtype.itemsize, 2**63)))
     except MemoryError as error:
@@ -39,7 +42,7 @@ class Moments:
 
     @staticmethod
     def empty(shape: tuple[int, ...]) -> Moments:
-        return Moments(allocate(shape, _MOMENTS))
+        return Moments(_allocate(shape, _MOMENTS))
 
     def _memory(self) -> CData:
         return ffi.from_buffer("dk_moments[]", self._values)
@@ -69,13 +72,11 @@ class Moments:
         return f"Moments of {self.count:,} particles\n{'mean':>22}{'sigma':>14}" + "".join(lines)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class _Watch:
+class _Series:
     """The first two axes of its arrays are for the turns and the monitors."""
 
-    _turns: range
-    _elements: list[int]
-    _lattice: Snapshot
+    def __init__(self, watch: Watch) -> None:
+        self._turns, self._elements, self._lattice = watch
 
     @property
     def turn(self) -> NDArray[np.int64]:
@@ -121,12 +122,22 @@ def _coordinate(place: int) -> Any:
     return property(lambda record: record.coordinates[place], doc="[turn, monitor, particle]")
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Record(_Watch):
+class Record(_Series):
     """Each particle at each monitor and turn. It is NaN where the particle is not alive."""
 
     coordinates: Array  #: [coordinate, turn, monitor, particle]
     id: NDArray[np.int64]
+
+    @classmethod
+    def for_run(cls, run: CData, watch: Watch, ids: NDArray[np.int64]) -> Self:
+        """A new one, at which the run's arrays then point."""
+        record, turns, monitors, count = cls(watch), len(watch[0]), len(watch[1]), len(ids)
+        record.coordinates = _allocate((len(COORDINATES), turns, monitors, count), _DOUBLE)
+        record.id = ids
+        first, size = ffi.from_buffer("double[]", record.coordinates), turns * monitors * count
+        starts = [first + c * size for c in range(len(COORDINATES))]
+        run.arrays = turns, starts, monitors * count, count, 1
+        return record
 
     x, px, y, py, zeta, delta = map(_coordinate, range(len(COORDINATES)))
 
@@ -140,11 +151,16 @@ class Record(_Watch):
         )
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class MomentRecord(_Watch, Moments):
+class MomentRecord(_Series, Moments):
     """The beam's moments at each monitor and turn: `sigma[turn, monitor, 0]` is its width."""
 
-    _values: NDArray[Any]
+    @classmethod
+    def for_run(cls, run: CData, watch: Watch) -> Self:
+        """A new one, at which the run's arrays then point."""
+        record = cls(watch)
+        record._values = _allocate((len(watch[0]), len(watch[1])), _MOMENTS)
+        run.arrays.moments = record._memory()
+        return record
 
     def table(self) -> Table:
         """A row for each place, as `--moments` writes."""

@@ -13,11 +13,11 @@ from ._c import CData, FilePath, ffi, lib
 from ._physics import Method, Radiation
 from ._running import Progress, execute
 from ._snapshot import Snapshot
-from ._structs import COORDINATES, whole
+from ._structs import whole
 from .beam import Beam
 from .element import Element, Family
 from .errors import InputError, StateError
-from .records import MomentRecord, Moments, Record, allocate
+from .records import MomentRecord, Record, Watch
 from .table import Table
 
 if TYPE_CHECKING:
@@ -114,27 +114,33 @@ def track(
     if not isinstance(beam, Beam):
         raise TypeError(f"track takes a driftkick.Beam, not {type(beam).__name__}; use Beam(array)")
     physics = rf, radiation, tolerance, apertures, method, merge
-    run = ffi.new("dk_run *", (whole("turns", turns), 0, _FULL_TURN))
+    turns = whole("turns", turns)
+    run = ffi.new("dk_run *", (turns, 0, _FULL_TURN, 0, ffi.NULL, 0, 1))
     if seed or every != 1:
         run.seed, run.every = whole("seed", seed, 0, 2**64 - 1), whole("every", every, 1)
-    else:
-        run.every = 1
     if record is None:
         record = monitors is not None and not moments
     with beam._handle.lock:
         snapshot = lattice._snapshot()
-        result = Run(snapshot, beam, run.turns)
+        result = Run(snapshot, beam, turns)
         if start is not None or end is not None or lib.dk_beam_element(beam._handle.alone()):
             _plan_route(run, lattice, snapshot, beam, start, end)
-        if run.turns:
-            beam._origin = snapshot
         if record or moments:
-            watched = _plan_monitors(run, lattice, snapshot.count, monitors)
-            info = _run_and_record(
-                result, lattice, physics, run, progress, watched, record, moments
-            )
-        else:
+            watch = _plan_monitors(run, lattice, result, monitors)
+            run.monitors = watched = ffi.new("size_t[]", watch[1])
+            run.monitor_count, run.arrays.turn_count = len(watched), len(watch[0])
+            if record is True:
+                result._record = Record.for_run(run, watch, beam.id)
+            if moments is True:
+                result._moments = MomentRecord.for_run(run, watch)
+        if turns:
+            beam._origin = snapshot
+        if type(record) is bool and type(moments) is bool:
             info = execute(lattice._store, beam, physics, run, progress)
+        else:
+            paths = _paths_of(record, moments)
+            with _files.writers(paths, snapshot.origin(0), beam._choice[1]) as writers:
+                info = execute(lattice._store, beam, physics, run, progress, writers)
     result.error = info.error
     return result
 
@@ -147,7 +153,7 @@ def _plan_route(
     start: Place | None,
     end: Place | None,
 ) -> None:
-    run.start = beam._next_start() if start is None else lattice._place_of(start)
+    run.start = beam._next_start() if start is None else lattice._places_of(start)[0]
     if start is None and run.start:
         origin = beam._where()
         if run.start >= snapshot.count or abs(snapshot.origin(run.start).s - origin.s) > 1e-9:
@@ -157,56 +163,25 @@ def _plan_route(
             )
     one_pass = run.turns == 1 and not snapshot.is_ring
     if end is not None or one_pass:
-        run.end = snapshot.count if end is None else lattice._place_of(end)
+        run.end = snapshot.count if end is None else lattice._places_of(end)[0]
     if one_pass and run.end <= run.start:
         raise InputError("the lattice is a line, so the end must come after the start")
 
 
-def _plan_monitors(run: CData, lattice: Lattice, count: int, monitors: Monitors | None) -> CData:
-    """Set the run's monitors, and return their memory."""
-    if monitors is None:
-        places = [run.end if run.turns == 1 and run.end != _FULL_TURN else count]
-    else:
+def _plan_monitors(run: CData, lattice: Lattice, result: Run, monitors: Monitors | None) -> Watch:
+    if monitors is not None:
         places = lattice._places_of(monitors)
-    if not places:
-        raise InputError("there is no monitor to record at")
-    run.monitors = memory = ffi.new("size_t[]", places)
-    run.monitor_count = len(places)
-    return memory
+    elif run.turns == 1 and run.end != _FULL_TURN:
+        places = (run.end,)
+    else:
+        places = (result._lattice.count,)
+    turn, every = lib.dk_beam_turn(result.beam._handle.alone()), run.every
+    return range(turn + -turn % every, turn + run.turns, every), places, result._lattice
 
 
-def _run_and_record(
-    result: Run,
-    lattice: Lattice,
-    physics: tuple[Any, ...],
-    run: CData,
-    progress: Progress,
-    watched: CData,
-    record: bool | FilePath,
-    moments: bool | FilePath,
-) -> CData:
-    beam, snapshot, arrays = result.beam, result._lattice, run.arrays
-    turn = beam.turn
-    numbers = range(turn + -turn % run.every, turn + run.turns, run.every)
-    arrays.turn_count = len(numbers)
-    shape = len(numbers), len(watched)
+def _paths_of(record: bool | FilePath, moments: bool | FilePath) -> dict[int, str]:
     wanted = {lib.DK_CONTENT_COORDINATES: record, lib.DK_CONTENT_MOMENTS: moments}
-    paths = {c: path for c, path in wanted.items() if isinstance(path, str | os.PathLike)}
-    if record and lib.DK_CONTENT_COORDINATES not in paths:
-        values = allocate((len(COORDINATES), *shape, len(beam)), np.dtype(np.float64))
-        first, size = ffi.from_buffer("double[]", values), values[0].size
-        arrays.coordinate = [first + c * size for c in range(len(COORDINATES))]
-        arrays.stride, arrays.monitor_stride = 1, len(beam)
-        arrays.turn_stride = len(beam) * len(watched)
-        result._record = Record(numbers, list(watched), snapshot, values, beam.id)
-    if moments and lib.DK_CONTENT_MOMENTS not in paths:
-        result._moments = MomentRecord(
-            numbers, list(watched), snapshot, Moments.empty(shape)._values
-        )
-        arrays.moments = result._moments._memory()
-    if not paths:
-        return execute(lattice._store, beam, physics, run, progress)
+    paths = {c: os.fspath(path) for c, path in wanted.items() if not isinstance(path, bool)}
     if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
         raise InputError("record and moments need a file each")
-    with _files.writers(paths, snapshot.origin(0), beam._choice[1]) as writers:
-        return execute(lattice._store, beam, physics, run, progress, writers)
+    return paths

@@ -86,7 +86,7 @@ def test_numbers_are_widened_and_spread(device):
         ("ring.track(beam, every=0)", dk.InputError, "every"),
         ("ring.track(beam, radiation='yes')", dk.InputError, "quantum"),
         ("ring.track(beam, monitors=10**6)", IndexError, "no element"),
-        ("ring.track(beam, monitors=[])", dk.InputError, "no monitor"),
+        ("ring.track(beam, monitors=[])", dk.InputError, "no place"),
         ("ring.track(beam, monitors=load()['BPM'])", dk.InputError, "not in this lattice"),
         ("ring.track(beam, record='a.csv', moments='a.csv')", dk.InputError, "a file each"),
         ("ring.track(beam, record='a.csv', moments='b.txt')", dk.InputError, r"b\.txt"),
