@@ -4,7 +4,6 @@
 #define DRIFTKICK_FILES_H
 
 #include <driftkick/particles.h>
-#include <driftkick/table.h>
 
 typedef enum {
     DK_CONVENTION_DRIFTKICK, /* x px y py zeta delta, as in Xsuite */

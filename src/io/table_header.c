@@ -23,7 +23,7 @@ static dk_status assign_array(const dk_heading *n, const char *name, int array,
     if (!dk_is_plain_unit(n->unit[column]))
         return DK_FAIL(DK_BAD_INPUT, "the column %s is in '%.20s'; convert it to metres or radians",
                        name, n->unit[column]);
-    header->array[column] = (int8_t)array;
+    header->array[column] = array;
     *found = true;
     return DK_OK;
 }

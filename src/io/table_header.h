@@ -7,9 +7,9 @@
 
 typedef struct {
     char separator;
-    int count;                    /* of the columns, up to the last that has a name */
-    int state;                    /* the column of Xsuite's state, or -1 */
-    int8_t array[DK_MAX_COLUMNS]; /* what each holds, as in io/particles.h; -1 if not used */
+    int count;                 /* of the columns, up to the last that has a name */
+    int state;                 /* the column of Xsuite's state, or -1 */
+    int array[DK_MAX_COLUMNS]; /* what each holds, as in io/particles.h; -1 if not used */
 } dk_table_header;
 
 /* Read up to and including the column names, and set what the reader says of the file. */

@@ -14,7 +14,8 @@ typedef struct {
     dk_hdf5 h;
     dk_table *table;
     const char *path[DK_MOMENT_COLUMNS]; /* of each column in a group; NULL for a record's turn */
-    dk_buffer turns;                     /* int64_t */
+    char names[DK_MOMENT_COLUMNS][DK_STATISTIC_NAME];
+    dk_buffer turns; /* int64_t */
 } reading;
 
 static dk_status damaged(void)
@@ -64,12 +65,11 @@ static dk_status append_group(reading *r, const char *name)
 
 static dk_status read_moments(reading *r)
 {
-    char names[DK_MOMENT_COLUMNS][DK_STATISTIC_NAME];
     for (int i = 0; i < DK_MOMENT_COLUMNS; i++) {
         /* The turn, the element and s come first, as in text. */
         const int stored = i < DK_MOMENT_ALIVE ? (i + DK_STATISTICS) % DK_MOMENT_ALIVE : i;
-        dk_openpmd_moment_name(stored, names[i]);
-        DK_TRY(add_column(r, names[i], names[i],
+        dk_openpmd_moment_name(stored, r->names[i]);
+        DK_TRY(add_column(r, r->names[i], r->names[i],
                           dk_openpmd_moment_is_real(stored) ? DK_COLUMN_REAL : DK_COLUMN_INTEGER));
     }
     r->table->kind = "moments";

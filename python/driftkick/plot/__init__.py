@@ -14,6 +14,7 @@ from .figures import plain
 # By kind of table, and by name. The first is the default, unless the kind has a chooser.
 VIEWS: dict[str, dict[str, Callable[..., Figure]]] = {
     "twiss": {"optics": optics.optics, "layout": optics.magnets},
+    "optics": {"optics": optics.optics},
     "lattice": {"layout": optics.magnets},
     "survey": {"floor": survey.floor},
     "beam": {"phase-space": beam.phase_space, "losses": losses.losses},

@@ -12,13 +12,13 @@ from typing import Any, NoReturn
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-from .._c import encode, existing, ffi, lib
-from .._handle import create
 from ..errors import DriftkickError, InputError
-from ..table import Table, from_c, printable, read
+from ..lattice import load
+from ..table import Table, printable, read
 from . import VIEWS
 
 _FORMATS = (".png", ".pdf", ".svg")
+_IN_MEMORY = ("lattice", "optics")  # kinds of table that no file has
 _DPI = 150
 _LOAD_OPTIONS = ("sequence", "periods", "format")
 
@@ -38,7 +38,9 @@ def integers(text: str) -> list[int]:
 
 def _parser() -> _Parser:
     views = "".join(
-        f"\n  {kind:9} {', '.join(names)}" for kind, names in VIEWS.items() if kind != "lattice"
+        f"\n  {kind:9} {', '.join(names)}"
+        for kind, names in VIEWS.items()
+        if kind not in _IN_MEMORY
     )
     parser = _Parser(
         prog="driftkick plot",
@@ -90,13 +92,8 @@ def _layout(paths: list[str], options: dict[str, Any]) -> Table | None:
     given = {name: options.pop(name) for name in _LOAD_OPTIONS if name in options}
     if given and not paths:
         raise InputError(f"--{next(iter(given))} needs --lattice")
-    if not paths:
-        return None
-    fields = {name: encode(v) if isinstance(v, str) else v for name, v in given.items()}
-    definition = ffi.new("dk_read_def *", {**fields, "skip_collective": True})
-    files = [existing(path) for path in paths]
-    lattice = create("lattice", lib.dk_lattice_read_files, files, len(files), definition)
-    return from_c(lib.dk_lattice_table, lattice)
+    with warnings.catch_warnings(action="ignore"):  # the readers' notes are about physics
+        return load(*paths, collective=False, **given).table() if paths else None
 
 
 def _save(figure: Figure, output: Path) -> None:

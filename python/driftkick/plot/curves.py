@@ -74,6 +74,8 @@ def draw_curves(
         (line,) = axes.plot(x, y / unit.size, color=colour, label=symbol(name))
         line.set(linewidth=width, alpha=alpha, marker=marker, markersize=3.5, clip_on=not marker)
     axes.set_ylabel(unit.label(", ".join(map(symbol, curves))))
+    if list(curves) == ["alive"]:
+        axes.locator_params(axis="y", integer=True)
     if len(curves) > 1:
         legend(axes)
     if np.isnan(every).all():

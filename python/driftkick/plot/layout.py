@@ -100,6 +100,7 @@ def draw_layout(axes: Axes, table: Table, span: Span) -> None:
             corners.transpose(2, 0, 1), color=family.colour, label=family.label,  # type: ignore[arg-type]
             linewidth=np.clip(60 / rows.sum(), 0.1, 0.8),  # which is all that a thin magnet has
         )  # fmt: skip
+        boxes.set_snap(False)  # lest equal cells look unequal
         axes.add_collection(boxes)
         if "name" in table:
             names += zip(left, right, map(str, table["name"][rows]), strict=True)

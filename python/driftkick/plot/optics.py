@@ -48,6 +48,13 @@ def _default_columns(table: Table) -> list[str]:
     return columns or ["orbit"]
 
 
+def _dispersion_note(table: Table) -> str:
+    """MAD-X's dispersion differs from the usual one for a slow particle."""
+    gamma = table.parameters.get("gamma")
+    is_slow = isinstance(gamma, float) and 1 < gamma < 30
+    return r"Per $p_t$, as in MAD-X: the dispersion per $\delta$, over $v/c$" if is_slow else ""
+
+
 def optics(
     table: Table,
     layout: Table | None = None,
@@ -61,9 +68,12 @@ def optics(
     figure, axes = stack(len(panels), table if layout is None else layout, span)
     for ax, names in zip(axes, panels, strict=True):
         draw_curves(ax, {name: within(*_curve(table, name), span) for name in names}, log)
+        if {"dx", "dy"} & set(names):
+            caption(ax, _dispersion_note(table))
     tunes = [table.parameters.get(name, 0.0) for name in ("q1", "q2")]
     if all(isinstance(tune, float) and tune > 0 for tune in tunes):
-        caption(axes[0], "$Q_x$ = {:.4f},  $Q_y$ = {:.4f}".format(*tunes))
+        text = "$Q_x$ = {:.4f},  $Q_y$ = {:.4f}".format(*tunes)
+        caption(axes[0], f"{text}    {axes[0].get_title('left')}".rstrip())
     return figure
 
 

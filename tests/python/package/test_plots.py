@@ -4,6 +4,7 @@ import io
 import os
 import sys
 
+import driftkick as dk
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
@@ -69,6 +70,14 @@ def test_optics_pass_through_the_rows_and_follow_madx_between(twiss):
         assert_close(np.interp(fine["s"], *line.get_data()), fine[name], 0.02)
     assert beta.get_ylabel() == r"$\beta_x$, $\beta_y$ [m]"
     assert f"{fine['mux'][-1]:.4f}" in beta.get_title("left")
+    assert "as in MAD-X" in dispersion.get_title("left")  # for these slow protons
+
+
+def test_objects_draw_what_their_files_do(twiss):
+    ring = dk.load(FODO)
+    np.testing.assert_array_equal(*(x.plot().axes[1].lines[1].get_xydata() for x in (ring, twiss)))
+    bpms = ring.optics().rows("bpm")
+    assert_close(bpms.plot().axes[0].lines[0].get_ydata()[0], bpms.betx[0], 0)
 
 
 def test_the_layout_of_a_stretch(twiss):
