@@ -268,7 +268,9 @@ static dk_status read_with(at_draft *d, const pass_method *method, dk_radiation 
     e->model = method->model;
     e->path = method->path;
     e->radiation = radiation;
-    DK_TRY(dk_at_number(d, "Length", &e->length));
+    const bool needs_length = d->reader->in_memory && method->drift != DK_DRIFT_SKIPPED;
+    DK_TRY(needs_length ? required(d, "Length", &e->length, 1)
+                        : dk_at_number(d, "Length", &e->length));
     DK_TRY(read_frame(d, 0));
     DK_TRY(read_frame(d, 1));
     DK_TRY(read_aperture(d, "RApertures", "EApertures"));

@@ -1,5 +1,7 @@
 """driftkick.at.lattice_track against pyAT's: results, conventions and bad input."""
 
+from types import SimpleNamespace
+
 import at
 import numpy as np
 import pytest
@@ -213,6 +215,7 @@ def test_beam_moments(cell, refpts, device):
         (at.Wiggler("X", 1, 0.05, 0.8), "GWigSymplecticPass"),
         (at.Element("X", PassMethod="WakeFieldPass"), "collective effect"),
         (at.SliceMoments("X", 5), "SliceMoments is not supported"),
+        (SimpleNamespace(FamName="X", PassMethod="DriftPass"), "needs Length"),
         (at.Drift("X", np.nan), "Length holds NaN"),
         (at.Quadrupole("X", 1, FieldScaling="big"), "FieldScaling must hold real numbers"),
         (at.Multipole("X", 1, [], np.ones(300)), "PolynomB has 300 numbers"),
