@@ -23,10 +23,10 @@ from optics import unpacked
 from track import REAL_RINGS, ROOT, Rows, beside, figure, print_table
 
 Track = Callable[..., Any]
+LINE = "ten elements"
 SIZES = [2e-4, 1e-5, 5e-5, 1e-5, 1e-3, 3e-3]
 JOBS = [(1, 1), (1, 100), (10, 1), (100, 1), (100, 100), (10_000, 1), (10_000, 100), (10**6, 1)]
-PYAT_BUDGET = 10**7  # particles x turns x elements; a larger job is scaled from one of this size
-OUR_BUDGET = 5 * 10**9
+PYAT_BUDGET = 3 * 10**6  # particles x turns x elements; a larger job is scaled from one of this size
 
 
 def bunch(count: int) -> NDArray[np.float64]:
@@ -96,14 +96,16 @@ def time_pyat(ring: Any, count: int, turns: int) -> tuple[float, bool]:
     return least_time(work) * (count * turns) / (few * short), (few, short) != (count, turns)
 
 
-def beams(rings: dict[str, Any], track: Track) -> Rows:
+def beams(rings: dict[str, Any], track: Track, largest: float) -> Rows:
     """Beams, with `losses=True` and `keep_lattice=True`, in ms; * is scaled from a smaller job"""
     yield ["ring", "particles", "turns", "Driftkick", "pyAT", "against pyAT"]
     for name, ring in rings.items():
         for count, turns in JOBS:
-            if count * turns * len(ring) > OUR_BUDGET:
+            if count * turns * len(ring) > largest or (name == LINE and turns > 1):
                 continue
             work = partial(track, ring, bunch(count), turns, losses=True, keep_lattice=True)
+            if work()[2]["loss_map"].islost.mean() > 0.01:
+                raise RuntimeError("the beam was lost, so its time means nothing")
             theirs, scaled = time_pyat(ring, count, turns)
             ours_text, theirs_text, ratio = compared(least_time(work), theirs)
             yield [name, f"{count:,}", str(turns), ours_text, theirs_text + "*" * scaled, ratio]
@@ -111,7 +113,7 @@ def beams(rings: dict[str, Any], track: Track) -> Rows:
 
 def load_rings(data: Path | None) -> dict[str, Any]:
     cell = at.load_lattice(ROOT / "examples/ring.json")
-    rings = {"ten elements": cell[1:11].deepcopy(), "example cell": cell}
+    rings = {LINE: cell[1:11].deepcopy(), "example cell": cell}
     if data is None:
         print("Without DRIFTKICK_DATA, only the example ring is timed.", file=sys.stderr)
         return rings
@@ -122,13 +124,12 @@ def load_rings(data: Path | None) -> dict[str, Any]:
 
 
 def main() -> None:
-    tables = {"one": one_particle, "beams": beams}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--data", type=Path, default=os.environ.get("DRIFTKICK_DATA"))
     parser.add_argument("--device", default="auto")
     parser.add_argument("--threads", type=int, default=1, help="0 for all; pyAT's wheel has one")
-    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--largest", type=float, default=5e7, help="particles x turns x elements")
     arguments = parser.parse_args()
     if not importlib.util.find_spec("driftkick"):
         sys.path.insert(0, str(arguments.build / "python"))
@@ -137,8 +138,9 @@ def main() -> None:
     warnings.simplefilter("ignore", at.AtWarning)
     rings = load_rings(arguments.data)
     options = {"device": arguments.device, "omp_num_threads": arguments.threads, "progress": False}
-    for name in arguments.tables:
-        print_table(tables[name].__doc__, tables[name](rings, partial(lattice_track, **options)))
+    track = partial(lattice_track, **options)
+    print_table(one_particle.__doc__, one_particle(rings, track))
+    print_table(beams.__doc__, beams(rings, track, arguments.largest))
 
 
 if __name__ == "__main__":

@@ -170,9 +170,9 @@ def _track(
         recording.show_strays(given, particles.reshape(6, -1), call.start)
 
 
-def _beam_monitors(elements: list[Any], ring: _rings.Ring) -> list[Any]:
+def _beam_monitors(elements: list[Any], ring: _rings.Ring, lattice: object) -> list[Any]:
     monitors = [elements[index] for index in ring.beam_monitors]
-    if monitors and getattr(elements, "nbunch", 1) > 1:
+    if monitors and getattr(lattice, "nbunch", 1) > 1:
         raise InputError(
             f"element {ring.beam_monitors[0]} ({monitors[0].FamName}): BeamMoments of several "
             "bunches is not supported; track one bunch at a time"
@@ -211,7 +211,7 @@ def lattice_track(
     if options and not options.keys() <= _IDLE_OPTIONS:
         raise TypeError(f"unexpected keyword argument {min(options.keys() - _IDLE_OPTIONS)!r}")
     particles = _particles(r_in, in_place)
-    elements = lattice if isinstance(lattice, list) else list(lattice)
+    elements = list(lattice)
     places = _places(elements, refpts)
     turns = whole("nturns", nturns)
     first_turn = _History.turn if keep_counter else whole("turn", turn or 0)
@@ -230,9 +230,9 @@ def lattice_track(
     else:
         how = device, omp_num_threads, tolerance, progress
         call = _Call(first_turn, turns, start, end, _History.seeds.getrandbits(64), *how)
-        ring = _rings.take(elements, id(lattice), _tracked_reference(elements, energy, particle))
+        ring = _rings.take(elements, id(lattice), _tracked_reference(lattice, energy, particle))
         try:
-            monitors = _beam_monitors(elements, ring)
+            monitors = _beam_monitors(elements, ring, lattice)
             recording = _Recording(count, turns, watched, ring.beam_monitors)
             _track(ring, particles, recording, loss_map if losses else loss_map[:0], call)
         finally:
