@@ -52,12 +52,18 @@ static void carry(dk_optics *o, const double start[DK_COORDINATES])
     }
 }
 
+/* NaN if the second is. */
+static double longer(double first, double second)
+{
+    return first > second ? first : second;
+}
+
 /* One step of Newton's method, which is taken if it is shorter than `limit`. Returns its length,
  * or NaN if there is none. */
-static double correct(dk_optics *o, double advance, double limit)
+DK_WITH_AVX static double correct(dk_optics *o, double advance, double limit)
 {
     const dk_station *end = &o->stations[o->count];
-    double start[DK_COORDINATES] = {0}, length = 0, reach = 0;
+    double start[DK_COORDINATES] = {0};
     carry(o, start);
     for (int c = 0; c < o->size; c++)
         start[c] =
@@ -65,12 +71,13 @@ static double correct(dk_optics *o, double advance, double limit)
     if (!dk_matrix_fixed_point(&o->turn, o->size, start))
         return (double)NAN;
     carry(o, start);
+    double most[DK_COORDINATES] = {0}, length = 0;
     for (const dk_station *station = o->stations; station <= end; station++)
-        for (int c = 0; c < o->size; c++) {
-            const double size = fabs(station->change[c]);
-            length = size <= length ? length : size; /* a NaN lasts to the end */
-            reach = (c == DK_X || c == DK_Y) && size > reach ? size : reach;
-        }
+        for (int c = 0; c < DK_COORDINATES; c++)
+            most[c] = longer(most[c], fabs(station->change[c])); /* a NaN lasts to the end */
+    for (int c = 0; c < o->size && !isnan(length); c++)
+        length = longer(length, most[c]);
+    const double reach = fmax(most[DK_X], most[DK_Y]);
     const double share = reach > MAX_STEP ? MAX_STEP / reach : 1;
     for (dk_station *station = o->stations; station <= end && length < limit; station++)
         for (int c = 0; c < DK_COORDINATES; c++) {

@@ -96,7 +96,6 @@ DK_WITH_AVX static void carry_modes(dk_optics *o, batch *b)
 
 DK_WITH_FMA static void find_phases(batch *b)
 {
-#pragma omp simd
     for (size_t k = 0; k < 2 * b->count; k++)
         b->phases[k] = phase_at(b->x[k], b->y[k]);
 }

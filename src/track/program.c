@@ -99,12 +99,10 @@ static void survey_segment(const dk_program *program, dk_segment *segment, const
 }
 
 /* False without memory. */
-static bool lower_segment(const dk_program *program, dk_segment *segment, dk_expansions *known, dk_known_runs *runs)
+static bool lower_segment(const dk_program *program, dk_segment *segment, dk_expansions *known,
+                          dk_known_runs *runs)
 {
-    /* Their machines take less spread in momentum, and a narrower range merges more. */
-    const bool hadrons = program->lowering.lattice.reference.mass > DK_PROTON_MASS / 2;
-    dk_emitter stepwise = {0},
-               merged = {.merge = !program->lowering.options.unmerged, .narrow = hadrons};
+    dk_emitter stepwise = {0}, merged = {.merge = !program->lowering.options.unmerged};
     const bool map2 = is_map2(program);
     for (int32_t i = segment->first; i < segment->first + segment->count; i++) {
         const dk_element *element = dk_lattice_element(program->lattice, (size_t)i);
@@ -132,11 +130,13 @@ static bool lower_segment(const dk_program *program, dk_segment *segment, dk_exp
 
 static dk_status lower_stale_segments(dk_program *program, int threads)
 {
+    /* Their machines take less spread in momentum, and a narrower range merges more. */
+    const bool hadrons = program->lowering.lattice.reference.mass > DK_PROTON_MASS / 2;
     dk_expansions known = {0};
     bool whole = true;
 #pragma omp parallel reduction(&& : whole) num_threads(threads)
     {
-        dk_known_runs runs = {0};
+        dk_known_runs runs = {.narrow = hadrons};
 #pragma omp for schedule(dynamic, 4)
         for (size_t i = 0; i < program->segment_count; i++)
             if (program->segments[i].stale)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     dk_route *route;
@@ -102,7 +103,7 @@ static dk_status add_spans(const planner *p, size_t start, size_t end)
     return wraps ? add_span(p, 0, full ? start : end, 1, !full && end != start) : DK_OK;
 }
 
-dk_status dk_route_plan(dk_route *route, const dk_program *program, const dk_run *run, size_t end)
+static dk_status plan(dk_route *route, const dk_program *program, const dk_run *run, size_t end)
 {
     planner p = {route, program, NULL};
     route->legs.size = route->monitors.size = route->places.size = 0;
@@ -118,8 +119,25 @@ dk_status dk_route_plan(dk_route *route, const dk_program *program, const dk_run
     return status;
 }
 
+dk_status dk_route_plan(dk_route *route, const dk_program *program, const dk_run *run, size_t end)
+{
+    const size_t size = run->monitor_count * sizeof *run->monitors;
+    if (route->revision == program->revision && route->start == run->start && route->end == end &&
+        route->asked.size == size &&
+        (size == 0 || memcmp(route->asked.data, run->monitors, size) == 0))
+        return DK_OK;
+    route->revision = route->asked.size = 0;
+    DK_TRY(plan(route, program, run, end));
+    DK_TRY(dk_buffer_append(&route->asked, run->monitors, size));
+    route->revision = program->revision;
+    route->start = run->start;
+    route->end = end;
+    return DK_OK;
+}
+
 void dk_route_free(dk_route *route)
 {
+    dk_buffer_free(&route->asked);
     dk_buffer_free(&route->legs);
     dk_buffer_free(&route->monitors);
     dk_buffer_free(&route->places);

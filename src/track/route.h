@@ -12,6 +12,11 @@ typedef struct {
     dk_buffer places;   /* dk_place of each, on turn 0 */
     bool passes_end;    /* of the lattice, so that the beam's turn count goes up */
     dk_block gpu_legs, gpu_monitors;
+
+    /* What it was planned for, so that calls of one turn each need not plan it again. */
+    uint64_t revision;
+    size_t start, end;
+    dk_buffer asked; /* the run's monitors */
 } dk_route;
 
 /* From run->start to `end`, which may be DK_FULL_TURN. */

@@ -72,14 +72,48 @@ static void test_an_edit_that_is_refused_and_undone(void **state)
     dk_lattice_destroy(&lattice);
 }
 
+/* One tracker takes runs that differ in their monitors, their ends or the lattice alone. */
+static void test_routes_that_nearly_repeat(void **state)
+{
+    (void)state;
+    dk_lattice *lattice = small_ring();
+    dk_tracker *tracker = NULL;
+    assert_ok(dk_tracker_create(device(), lattice, NULL, &tracker));
+    size_t monitor = 9, start = 0, end = 30;
+    for (int trial = 0; trial < 12; trial++) {
+        monitor += trial % 5 == 1, start += trial % 5 == 2, end += trial % 5 == 3;
+        if (trial % 5 == 4)
+            assert_ok(dk_lattice_replace(lattice, 1, &(dk_element[]){magnet(0.2, trial, 1)}[0]));
+        dk_moments moments[2];
+        uint32_t checksums[2];
+        for (int fresh = 0; fresh < 2; fresh++) {
+            dk_beam *beam = bunch_of(device(), (dk_bunch_def){.count = 2, .sigma = {1e-4, 1e-4}});
+            dk_run run = dk_run_default(1);
+            run.start = start, run.end = end, run.monitors = &monitor, run.monitor_count = 1;
+            run.arrays = (dk_record_arrays){.turn_count = 1, .moments = &moments[fresh]};
+            if (fresh)
+                track(device(), lattice, NULL, beam, run);
+            else
+                assert_ok(dk_track(tracker, beam, &run));
+            checksums[fresh] = checksum_of(beam);
+            dk_beam_destroy(&beam);
+        }
+        assert_int_equal(checksums[0], checksums[1]);
+        assert_int_equal(moments[0].count, 2);
+        assert_memory_equal(&moments[0], &moments[1], sizeof *moments);
+    }
+    dk_tracker_destroy(&tracker);
+    dk_lattice_destroy(&lattice);
+}
+
 /* From few enough parts that runs recur, and enough that the known ones overflow. */
 static void test_known_runs_are_those_worked_out(void **state)
 {
     (void)state;
     dk_known_runs known = {0};
     for (int trial = 0; trial < 1500; trial++) {
-        dk_linear_run run = {.map = dk_series_identity(false)};
-        dk_series_map expected = run.map;
+        const dk_linear_run *run = NULL;
+        dk_series_map expected = dk_series_identity(false);
         for (int length = 0; length < 4; length++) {
             const double drift = round(random_within(1.5)) / 4;
             const struct {
@@ -87,10 +121,11 @@ static void test_known_runs_are_those_worked_out(void **state)
                 dk_edge_op edge;
             } op = {{.code = DK_OP_EDGE, .size = sizeof op / sizeof(dk_op)},
                     {.x_focus = {round(random_within(2.5)) / 8}}};
-            assert_true(dk_extend_run(&known, &run, drift, &op.header));
+            run = dk_extend_run(&known, run, drift, &op.header);
+            assert_non_null(run);
             dk_series_drift(&expected, drift);
             dk_series_apply(&expected, &op.header);
-            assert_memory_equal(run.map.plane[0].row, expected.plane[0].row,
+            assert_memory_equal(run->map.plane[0].row, expected.plane[0].row,
                                 sizeof expected.plane[0].row);
         }
     }
@@ -102,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_edits_that_open_and_close_integrators),
                                        cmocka_unit_test(test_an_edit_that_is_refused_and_undone),
+                                       cmocka_unit_test(test_routes_that_nearly_repeat),
                                        cmocka_unit_test(test_known_runs_are_those_worked_out)};
     return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

@@ -14,7 +14,6 @@ typedef struct {
     dk_buffer code;
     double drift; /* waiting for the next operation's header [m] */
     bool merge;   /* whether drifts add up */
-    bool narrow;  /* whether merged maps have the narrow DK_LINEAR_RANGE */
     bool failed;  /* memory ran out, and what followed was dropped */
 } dk_emitter;
 

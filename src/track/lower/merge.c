@@ -8,24 +8,23 @@ enum { LONG_RUN = 7 };
 /* The drift that is waiting joins the map, unless the series would then fail to converge. */
 static void close_map(dk_merger *m)
 {
-    if (!m->open)
+    if (!m->run)
         return;
     const double drift = m->out->drift;
-    const bool joins = dk_extend_run(m->known, &m->run, drift, NULL);
+    const dk_linear_run *longer = dk_extend_run(m->known, m->run, drift, NULL);
     m->out->drift = 0;
-    dk_series_emit(m->out, &m->run.map);
-    m->out->drift = joins ? 0 : drift;
-    m->open = false;
+    dk_series_emit(m->out, longer ? &longer->map : &m->run->map);
+    m->out->drift = longer ? 0 : drift;
+    m->run = NULL;
     m->repeats = 0;
 }
 
 static bool join_map(dk_merger *m, const dk_op *op)
 {
-    if (!m->open)
-        m->run = (dk_linear_run){.map = dk_series_identity(m->out->narrow)};
-    if (!dk_extend_run(m->known, &m->run, m->out->drift, op))
+    const dk_linear_run *longer = dk_extend_run(m->known, m->run, m->out->drift, op);
+    if (!longer)
         return false;
-    m->open = true;
+    m->run = longer;
     m->out->drift = 0;
     return true;
 }
@@ -48,7 +47,7 @@ static bool merge_linear(dk_merger *m, const dk_op *op)
 {
     if (!dk_op_is_linear(op))
         return false;
-    if (m->open && join_map(m, op))
+    if (m->run && join_map(m, op))
         return true;
     close_map(m);
     const dk_op *body = dk_op_is_body(op) ? op : op + op->size;

@@ -14,9 +14,8 @@ typedef struct {
     dk_emitter *out;
     dk_known_runs *known; /* needed if out->merge is set */
     const dk_op *end;
-    dk_clock_op clock; /* not yet written */
-    bool open;         /* whether `run` holds linear operations not yet written */
-    dk_linear_run run;
+    dk_clock_op clock;        /* not yet written */
+    const dk_linear_run *run; /* of operations not yet written, or NULL */
     int repeats;  /* how many of the last operations written are one and the same aperture */
     size_t last;  /* where the last of those is [bytes] */
     size_t frame; /* 1 + where the last frame was written [bytes]; 0 if none was */

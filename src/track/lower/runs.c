@@ -1,6 +1,6 @@
 #include "track/lower/runs.h"
 
-enum { MAX_KNOWN = 2048, UNKNOWN = MAX_KNOWN + 1, MAX_OP_SIZE = 12 /* that of a linear body */ };
+enum { MAX_KNOWN = 2048, MAX_OP_SIZE = 12 /* that of a linear body */ };
 
 typedef struct {
     uint64_t run;
@@ -11,16 +11,16 @@ typedef struct {
 typedef struct {
     question asked;
     dk_linear_run longer;
-    bool converges;
 } extension;
 
-static void work_out(extension *e, const dk_linear_run *run, double drift, const dk_op *op)
+static void work_out(const dk_known_runs *known, const dk_linear_run *run, double drift,
+                     const dk_op *op, dk_linear_run *longer)
 {
-    e->longer.map = run->map;
-    dk_series_drift(&e->longer.map, drift);
+    longer->map = run ? run->map : dk_series_identity(known->narrow);
+    dk_series_drift(&longer->map, drift);
     if (op)
-        dk_series_apply(&e->longer.map, op);
-    e->converges = dk_series_converges(&e->longer.map);
+        dk_series_apply(&longer->map, op);
+    longer->converges = dk_series_converges(&longer->map);
 }
 
 static bool has_room(dk_known_runs *known)
@@ -32,12 +32,12 @@ static bool has_room(dk_known_runs *known)
 }
 
 /* NULL if it cannot be kept. */
-static const extension *look_up(dk_known_runs *known, const dk_linear_run *run, double drift,
-                                const dk_op *op)
+static const dk_linear_run *look_up(dk_known_runs *known, const dk_linear_run *run, double drift,
+                                    const dk_op *op)
 {
-    if (run->number == UNKNOWN || (op && op->size > MAX_OP_SIZE) || !has_room(known))
+    if ((run && run->number == 0) || (op && op->size > MAX_OP_SIZE) || !has_room(known))
         return NULL;
-    question asked = {.run = run->number, .drift = drift};
+    question asked = {.run = run ? run->number : 0, .drift = drift};
     if (op) {
         asked.op[0] = (dk_op){.code = op->code, .argument = op->argument};
         memcpy(asked.op + 1, op + 1, (op->size - 1U) * sizeof *op);
@@ -49,23 +49,22 @@ static const extension *look_up(dk_known_runs *known, const dk_linear_run *run, 
         known->extensions.size += sizeof *e;
         e->asked = asked;
         e->longer.number = count + 1;
-        work_out(e, run, drift, op);
+        work_out(known, run, drift, op, &e->longer);
     }
-    return memcmp((const char *)&e->asked, (const char *)&asked, sizeof asked) == 0 ? e : NULL;
+    return memcmp((const char *)&e->asked, (const char *)&asked, sizeof asked) == 0 ? &e->longer
+                                                                                    : NULL;
 }
 
-bool dk_extend_run(dk_known_runs *known, dk_linear_run *run, double drift, const dk_op *op)
+const dk_linear_run *dk_extend_run(dk_known_runs *known, const dk_linear_run *run, double drift,
+                                   const dk_op *op)
 {
-    extension own;
-    const extension *e = look_up(known, run, drift, op);
-    if (!e) {
-        own.longer.number = UNKNOWN;
-        work_out(&own, run, drift, op);
-        e = &own;
+    const dk_linear_run *longer = look_up(known, run, drift, op);
+    if (!longer) {
+        dk_linear_run *spare = &known->spare[run == known->spare];
+        work_out(known, run, drift, op, spare);
+        longer = spare;
     }
-    if (e->converges)
-        *run = e->longer;
-    return e->converges;
+    return longer->converges ? longer : NULL;
 }
 
 void dk_known_runs_free(dk_known_runs *known)

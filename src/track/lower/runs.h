@@ -7,19 +7,23 @@
 
 typedef struct {
     dk_series_map map;
-    uint32_t number; /* among the known ones; 0 for the identity */
+    bool converges;
+    uint32_t number; /* among the known ones, from 1; 0 if it is not kept */
 } dk_linear_run;
 
-/* Those that one thread has worked out, all of one range. All zeros is an empty set. It only saves
- * time, so a lack of memory for it is no failure. */
+/* Those that one thread has worked out. All zeros but `narrow` is an empty set. It only saves time,
+ * so a lack of memory for it is no failure. */
 typedef struct {
+    bool narrow; /* as DK_LINEAR_RANGE takes it */
     dk_recall recall;
     dk_buffer extensions;
+    dk_linear_run spare[2];
 } dk_known_runs;
 
-/* Append a drift [m] and then, unless it is NULL, an operation without its header's drift.
- * If the series would then not converge, this is false and the run stays as it is. */
-bool dk_extend_run(dk_known_runs *known, dk_linear_run *run, double drift, const dk_op *op);
+/* `run`, which is NULL for the identity, then a drift [m], then any operation without its header's
+ * drift. NULL if that series does not converge. Only `run` and the result stay valid. */
+const dk_linear_run *dk_extend_run(dk_known_runs *known, const dk_linear_run *run, double drift,
+                                   const dk_op *op);
 
 void dk_known_runs_free(dk_known_runs *known);
 

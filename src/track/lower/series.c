@@ -44,7 +44,8 @@ static void add_product(dk_series *restrict sum, double factor, const dk_series 
             const double *c = b->c;
             const int k = n - i; /* from -3 */
             sums[n / 4] += term * (k >= 0 ? *(const dk_four *)&c[k]
-                  : (dk_four){0, k < -1 ? 0 : c[k + 1], k < -2 ? 0 : c[k + 2], c[k + 3]});
+                                          : (dk_four){0, k < -1 ? 0 : c[k + 1],
+                                                      k < -2 ? 0 : c[k + 2], c[k + 3]});
         }
     }
     DK_UNROLL
@@ -87,7 +88,7 @@ static void focus_plane(dk_series_plane *plane, double factor, const dk_series *
 
 /* The steps of maps/body.h for t' = u (h delta + force - focus q), where u delta = -v. */
 DK_WITH_AVX static void step_plane(dk_series_plane *plane, const dk_step *step, int steps, double h,
-                       double force, double focus)
+                                   double force, double focus)
 {
     const dk_series u = {{1, 1}}, push = {{force, force - h}};
     plane->affine = plane->affine || h != 0 || force != 0;
@@ -121,7 +122,8 @@ static dk_series stumpff_series(double z, int k)
 }
 
 /* The solution of maps/exact_linear.h, in which a = t' at the start. */
-DK_WITH_AVX static void solve_plane(dk_series_plane *plane, double l, double h, double force, double focus)
+DK_WITH_AVX static void solve_plane(dk_series_plane *plane, double l, double h, double force,
+                                    double focus)
 {
     const dk_series u = {{1, 1}}, push = {{force, force - h}};
     dk_series c[4], by_tt = {{l / 4}}, by_ta = {0}, by_aa = {0};
@@ -275,17 +277,15 @@ static int terms_needed(const dk_series_map *map)
         [DK_ROW_TT] = 2e-16,      [DK_ROW_PATH_QQ] = 2e-14, [DK_ROW_PATH_QT] = 2e-14,
         [DK_ROW_PATH_TT] = 2e-14, [DK_ROW_Q1] = 2e-18,      [DK_ROW_T1] = 2e-18,
         [DK_ROW_PATH_Q] = 2e-16,  [DK_ROW_PATH_T] = 2e-16,  [DK_ROW_PATH_1] = 2e-18};
-    int needed = 1;
-    for (int i = 0; i < 2; i++)
-        for (int row = 0; row < DK_AFFINE_ROWS; row++) {
-            double power = 1;
-            for (int n = 0; n < TERMS; n++) {
-                if (n >= needed && !(fabs(map->plane[i].row[row].c[n]) * power <= tolerance[row]))
-                    needed = n + 1;
-                power *= DK_LINEAR_RANGE(map->narrow);
-            }
-        }
-    return needed;
+    double powers[TERMS] = {1};
+    for (int n = 1; n < TERMS; n++)
+        powers[n] = powers[n - 1] * DK_LINEAR_RANGE(map->narrow);
+    for (int n = TERMS - 1; n > 0; n--)
+        for (int i = 0; i < 2; i++)
+            for (int row = 0; row < DK_AFFINE_ROWS; row++)
+                if (!(fabs(map->plane[i].row[row].c[n]) * powers[n] <= tolerance[row]))
+                    return n + 1;
+    return 1;
 }
 
 typedef struct {
