@@ -5,10 +5,12 @@
 
 #include "base/error.h"
 #include "track/kernels.h"
+#include "track/lower/lowered.h"
 #include "track/lower/probe.h"
 #include "track/lower/splitting.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 
 enum { BLOCK = 64 /* elements */, ROUNDS = 12 };
@@ -34,10 +36,11 @@ typedef struct {
     const dk_lattice *lattice;
     size_t count, block_count;
     int threads;
+    dk_lowered *lowered; /* this thread's; those of the others follow the first */
     block *blocks;
     dk_splitting *finest, *best;
     float (*costs)[CANDIDATES + 1]; /* and that of the finest; for the first of twins alone */
-    float (*mismatch)[CANDIDATES]; /* 0 until it is measured */
+    float (*mismatch)[CANDIDATES];  /* 0 until it is measured */
 } planner;
 
 static dk_splitting *splitting_of(const planner *p, size_t index)
@@ -64,7 +67,7 @@ static void lower(const planner *p, dk_emitter *out, size_t index)
         integrated.first_order = false;
         element = &integrated;
     }
-    dk_lower_element(out, &p->lowering, element, (int)index);
+    dk_lower_twin(p->lowered, out, &p->lowering, element, index);
 }
 
 /* Through all of the emitter's elements, whose ends but the last become clocks. That is one pass
@@ -192,8 +195,11 @@ static void choose_block(const planner *p, size_t b, double price)
 static dk_status try_price(const planner *p, double price, const dk_probe *truth, double *error)
 {
 #pragma omp parallel for schedule(dynamic) num_threads(p->threads) if (p->block_count > 4)
-    for (size_t b = 0; b < p->block_count; b++)
-        choose_block(p, b, price);
+    for (size_t b = 0; b < p->block_count; b++) {
+        planner own = *p;
+        own.lowered += omp_get_thread_num();
+        choose_block(&own, b, price);
+    }
     dk_probe probe = p->blocks[0].entrance;
     for (size_t b = 0; b < p->block_count; b++) {
         if (p->blocks[b].code.failed)
@@ -267,11 +273,13 @@ dk_status dk_plan_splittings(dk_lowering *lowering, const dk_lattice *lattice, i
                  .threads = threads > 0 ? threads : 1};
     p.lowering.options.radiation = p.lowering.options.apertures = p.lowering.options.rf = DK_OFF;
     p.block_count = (p.count + BLOCK - 1) / BLOCK;
+    p.lowered = calloc((size_t)p.threads, sizeof *p.lowered);
     p.blocks = calloc(p.block_count, sizeof *p.blocks);
     p.finest = calloc(2 * p.count, sizeof *p.finest);
     p.costs = calloc(p.count, sizeof *p.costs);
     p.mismatch = calloc(p.count, sizeof *p.mismatch);
-    dk_status status = p.blocks && p.finest && p.costs && p.mismatch ? DK_OK : DK_OUT_OF_MEMORY();
+    dk_status status =
+        p.lowered && p.blocks && p.finest && p.costs && p.mismatch ? DK_OK : DK_OUT_OF_MEMORY();
     if (status == DK_OK) {
         p.best = p.finest + p.count;
         status = search(&p, asked > 0 ? asked : DK_DEFAULT_TOLERANCE, &lowering->error);
@@ -280,6 +288,9 @@ dk_status dk_plan_splittings(dk_lowering *lowering, const dk_lattice *lattice, i
         *splitting_of(&p, i) = p.best[i];
     for (size_t b = 0; p.blocks && b < p.block_count; b++)
         dk_buffer_free(&p.blocks[b].code.code);
+    for (int t = 0; p.lowered && t < p.threads; t++)
+        dk_lowered_free(&p.lowered[t]);
+    free(p.lowered);
     free(p.blocks);
     free(p.finest);
     free(p.costs);
