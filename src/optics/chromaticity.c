@@ -41,6 +41,25 @@ static void find_phases(const dk_optics *o, double (*z)[DK_COORDINATES], double 
             o->size > 0 ? dk_turning_angle(&end, mode) / (2 * DK_PI) : dk_phase_of(&end, mode);
 }
 
+static dk_status pass_lattice(const dk_optics *o, double (*z)[DK_COORDINATES], size_t count)
+{
+    dk_emitter whole = {0};
+    size_t size = DK_READ_AHEAD;
+    for (size_t i = 0; i < o->count; i++)
+        size += o->stations[i].design->size;
+    DK_TRY(dk_buffer_reserve(&whole.code, size));
+    dk_merger merger = {.out = &whole};
+    for (size_t i = 0; i < o->count; i++) {
+        const dk_op *ops = dk_optics_ops(o, i);
+        dk_merger_add(&merger, ops, ops + o->stations[i].design->size / sizeof *ops);
+    }
+    dk_merger_finish(&merger);
+    if (!whole.failed)
+        dk_host_pass((const dk_op *)whole.code.data, z, count);
+    dk_buffer_free(&whole.code);
+    return whole.failed ? DK_OUT_OF_MEMORY() : DK_OK;
+}
+
 dk_status dk_find_chromaticity(dk_optics *o)
 {
     const dk_station *start = o->stations;
@@ -50,23 +69,15 @@ dk_status dk_find_chromaticity(dk_optics *o)
         const double delta = i < POINTS ? DELTA_STEP : -DELTA_STEP;
         const double amplitude = i % POINTS < DK_TRANSVERSE ? AMPLITUDE : -AMPLITUDE;
         for (int c = 0; c < DK_COORDINATES; c++)
-            z[i][c] = start->orbit[c] + delta * shift[c] +
-                      amplitude * o->start.at[c][i % DK_TRANSVERSE];
+            z[i][c] =
+                start->orbit[c] + delta * shift[c] + amplitude * o->start.at[c][i % DK_TRANSVERSE];
     }
-    dk_emitter whole = {0};
-    dk_merger merger = {.out = &whole};
-    for (size_t i = 0; i < o->count; i++)
-        dk_merger_add(&merger, dk_optics_ops(o, i),
-                      (const dk_op *)(o->code.data + o->stations[i].design->code_end));
-    dk_merger_finish(&merger);
-    if (!whole.failed)
-        dk_host_pass((const dk_op *)whole.code.data, z, DK_COUNT_OF(z));
-    dk_buffer_free(&whole.code);
+    DK_TRY(pass_lattice(o, z, DK_COUNT_OF(z)));
     find_phases(o, z, above);
     find_phases(o, z + POINTS, below);
     for (int mode = 0; mode < 2; mode++) {
         const double change = above[mode] - below[mode];
         o->summary.chromaticity[mode] = (change - dk_round(change)) / (2 * DELTA_STEP);
     }
-    return whole.failed ? DK_OUT_OF_MEMORY() : DK_OK;
+    return DK_OK;
 }

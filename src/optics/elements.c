@@ -46,7 +46,7 @@ static dk_design *add_design(dk_optics *optics, dk_emitter *out, size_t index)
     optics->summary.radiation |= dk_radiation_of(&optics->lowering, e) != DK_RADIATION_OFF;
     dk_design *design = &optics->designs[optics->design_count++];
     *design = (dk_design){.code = code,
-                          .code_end = out->code.size,
+                          .size = out->code.size - code,
                           .length = e->length,
                           .rough_advance = {dk_rough_advance(e, 0), dk_rough_advance(e, 1)}};
     design->reads_zeta = !out->failed && reads_zeta((const dk_op *)(out->code.data + code));

@@ -9,7 +9,7 @@
 
 /* What an element shares with its twins. */
 typedef struct {
-    size_t code, code_end;   /* where the operations lie [bytes] */
+    size_t code, size;       /* where the operations start, and their size [bytes] */
     double length;           /* [m] */
     double rough_advance[2]; /* of the phase in each plane, to within half a turn */
     bool reads_zeta;

@@ -1,5 +1,7 @@
 #include "track/lower/emit.h"
 
+#include <string.h>
+
 void dk_emit_drift(dk_emitter *out, double length)
 {
     if (!out->merge && out->drift != 0 && length != 0)
@@ -21,9 +23,13 @@ void dk_emit_with_pairs(dk_emitter *out, dk_opcode code, int argument, const voi
                                                                    DK_READ_AHEAD) != DK_OK;
     if (out->failed)
         return;
-    (void)dk_buffer_append(&out->code, &header, sizeof header);
-    (void)dk_buffer_append(&out->code, constants, size);
-    (void)dk_buffer_append(&out->code, pairs, pairs_size);
+    char *end = out->code.data + out->code.size;
+    memcpy(end, &header, sizeof header);
+    if (size > 0)
+        memcpy(end + sizeof header, constants, size);
+    if (count > 0)
+        memcpy(end + sizeof header + size, pairs, pairs_size);
+    out->code.size += sizeof header + size + pairs_size;
 }
 
 void dk_emit_scalar(dk_emitter *out, dk_opcode code, double value)

@@ -89,6 +89,11 @@ static void emit_turn(dk_emitter *out, dk_sector_op op, double angle)
 
 void dk_emit_sector(dk_emitter *out, double length, double h, double field, double kick)
 {
+    if (h == 0 && field == 0 && kick == 0) {
+        if (length != 0)
+            dk_emit_scalar(out, DK_OP_EXACT_DRIFT, length);
+        return;
+    }
     /* The map holds for less than half a turn. */
     const int parts = (int)fmin(ceil(fmax(fabs(h * length), 1)), DK_MAX_STEPS);
     const dk_patch arc = dk_patch_arc(length / parts, h * length / parts, 0);
@@ -96,10 +101,7 @@ void dk_emit_sector(dk_emitter *out, double length, double h, double field, doub
         .ahead = arc.shift[2], .aside = -arc.shift[0], .length = length / parts, .field = field};
     for (int i = 0; i < parts; i++) {
         op.kick = i + 1 == parts ? kick : 0;
-        if (h != 0 || field != 0 || kick != 0)
-            emit_turn(out, op, h * op.length);
-        else if (length != 0)
-            dk_emit_scalar(out, DK_OP_EXACT_DRIFT, length);
+        emit_turn(out, op, h * op.length);
     }
 }
 
