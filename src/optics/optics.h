@@ -11,11 +11,12 @@
 typedef struct {
     size_t code, size;       /* where the operations start, and their size [bytes] */
     double length;           /* [m] */
-    double rough_advance[2]; /* of the phase in each plane, to within half a turn */
+    double rough_advance[2]; /* in each plane */
     bool reads_zeta;
 
     /* About an orbit of zeros, once that has been needed. */
-    bool linearised, keeps_axis, flat;
+    bool linearised, flat;
+    bool keeps_axis; /* exactly, in tracking too */
     double exit[DK_COORDINATES];
     dk_matrix jacobian;
 } dk_design;
@@ -118,6 +119,7 @@ bool dk_can_bunch(const dk_optics *optics, dk_switch rf);
 void dk_carry_modes(dk_optics *optics);
 void dk_find_extremes(dk_optics *optics);
 
+/* Of the phase in an element, over 2 pi, to within half a turn. */
 double dk_rough_advance(const dk_element *element, int plane);
 
 /* A transverse mode's phase over 2 pi, but for whole turns. */

@@ -34,15 +34,25 @@ static int plane_of(const dk_matrix *modes, int mode)
                                                                                          : 1 - mode;
 }
 
-static double phase_at(double x, double y)
+/* It turns about the origin with the mode's phase. */
+typedef struct {
+    double x, y;
+} point;
+
+static point point_of(const dk_matrix *modes, int plane, int mode)
 {
-    return dk_atan2(y, x) / (2 * DK_PI);
+    const int q = 2 * plane, column = 2 * mode;
+    return (point){modes->at[q][column], modes->at[q][column + 1]};
+}
+
+static double phase_at(point p)
+{
+    return dk_atan2(p.y, p.x) / (2 * DK_PI);
 }
 
 double dk_phase_of(const dk_matrix *modes, int mode)
 {
-    const double *point = &modes->at[2 * plane_of(modes, mode)][2 * mode];
-    return phase_at(point[0], point[1]);
+    return phase_at(point_of(modes, plane_of(modes, mode), mode));
 }
 
 /* The point of the third mode's plane that has zeta = 0 and delta = 1. */
@@ -67,11 +77,12 @@ static void carry_dispersion(const dk_station *station, dk_view *view)
         view[1].dispersion[c] = z[c] / z[DK_DELTA];
 }
 
-/* The phases at the exits of some elements, which are found together. */
+/* The phases at the exits of some elements. Found together, their long series overlap. */
 typedef struct {
     size_t first, count;
     int planes[BATCH][2];
-    double x[2 * BATCH], y[2 * BATCH], phases[2 * BATCH]; /* of each mode in turn */
+    point points[BATCH][2];
+    double phases[BATCH][2];
 } batch;
 
 DK_WITH_AVX static void carry_modes(dk_optics *o, batch *b)
@@ -80,9 +91,8 @@ DK_WITH_AVX static void carry_modes(dk_optics *o, batch *b)
         const size_t i = b->first + k;
         dk_carry_matrix(&o->stations[i], &o->end);
         for (int mode = 0; mode < 2; mode++) {
-            const int plane = b->planes[k][mode] = plane_of(&o->end, mode);
-            b->x[2 * k + (size_t)mode] = o->end.at[2 * plane][2 * mode];
-            b->y[2 * k + (size_t)mode] = o->end.at[2 * plane][2 * mode + 1];
+            b->planes[k][mode] = plane_of(&o->end, mode);
+            b->points[k][mode] = point_of(&o->end, b->planes[k][mode], mode);
         }
         if (!o->views)
             continue;
@@ -96,8 +106,9 @@ DK_WITH_AVX static void carry_modes(dk_optics *o, batch *b)
 
 DK_WITH_FMA static void find_phases(batch *b)
 {
-    for (size_t k = 0; k < 2 * b->count; k++)
-        b->phases[k] = phase_at(b->x[k], b->y[k]);
+    for (size_t k = 0; k < b->count; k++)
+        for (int mode = 0; mode < 2; mode++)
+            b->phases[k][mode] = phase_at(b->points[k][mode]);
 }
 
 /* A transverse mode's phase with its whole turns. */
@@ -113,7 +124,7 @@ static void count_turns(dk_optics *o, const batch *b, counter counters[2])
             const size_t i = b->first + k;
             const int plane = b->planes[k][mode];
             counter *c = &counters[mode];
-            const double phase = b->phases[2 * k + mode];
+            const double phase = b->phases[k][mode];
             const double ahead = c->phase + o->stations[i].design->rough_advance[plane] - phase;
             if (plane != c->plane) /* which may change its sign, but not its phase */
                 *c = (counter){.plane = plane, .sign = dk_round(2 * ahead) / 2};

@@ -39,7 +39,7 @@ DK_INLINE void pass_one(group *restrict g, int k, const dk_op *restrict op, int 
             pass_one(&g, k, op, order, skew, dipole); \
         break;
 
-/* Bodies take nearly all the time. */
+/* Bodies take nearly all the time, so the tangents go through them as the lanes of a vector. */
 DK_WITH_AVX static void pass_body(dk_particle p[GROUP], const dk_op *op)
 {
     group g;
