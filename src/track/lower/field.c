@@ -47,9 +47,9 @@ void dk_emit_kick(dk_emitter *out, const dk_multipoles *f, dk_curved_kick_op ter
         c[n] = (dk_complex){length * f->c[n].re, length * f->c[n].im};
         order = c[n].re != 0 || c[n].im != 0 ? n : order;
     }
-    const dk_curved_kick_op op = {{length * terms.angle[0], length * terms.angle[1]},
-                                  {length * terms.focus[0], length * terms.focus[1]},
-                                  length * terms.cubic};
+    const dk_curved_kick_op op = {.angle = {length * terms.angle[0], length * terms.angle[1]},
+                                  .focus = {length * terms.focus[0], length * terms.focus[1]},
+                                  .cubic = length * terms.cubic};
     const bool curved = op.angle[0] != 0 || op.angle[1] != 0 || op.focus[0] != 0 ||
                         op.focus[1] != 0 || op.cubic != 0;
     if (curved)

@@ -52,10 +52,10 @@ void dk_lower_thin_magnet(dk_job *job)
     const double per_metre = magnet->thin_length != 0 ? 1 / magnet->thin_length : 0;
     const double h[2] = {thin.angle[0] * per_metre, thin.angle[1] * per_metre};
     const double curved = !magnet->integrator.flat_field;
-    const dk_curved_kick_op terms = {
-        {thin.angle[0], -thin.angle[1]},
-        {h[0] * (thin.angle[0] + curved * f.c[0].re), h[1] * (thin.angle[1] + curved * f.c[0].im)},
-        curved * h[0] * f.c[1].re};
+    const dk_curved_kick_op terms = {.angle = {thin.angle[0], -thin.angle[1]},
+                                     .focus = {h[0] * (thin.angle[0] + curved * f.c[0].re),
+                                               h[1] * (thin.angle[1] + curved * f.c[0].im)},
+                                     .cubic = curved * h[0] * f.c[1].re};
     emit_thin_radiation(job, &f, 0);
     if (magnet->model != DK_MAGNET_DRIFT_KICK)
         dk_emit_kick(job->out, &f, terms, 1);
@@ -121,8 +121,15 @@ static void emit_body(dk_emitter *out, dk_multipoles *f, dk_step step, int steps
     const dk_opcode code = choose_body(&order, f->skew, dipole);
     const dk_complex roll =
         DK_BODY_ROLLS(order, dipole) ? roll_field(f, order) : (dk_complex){1, 0};
-    const dk_body_op body = {
-        step, h, h * h, f->c[0].re, f->c[0].im, f->c[1].re, roll, order, f->order <= 1 && !f->skew};
+    const dk_body_op body = {.step = step,
+                             .h = h,
+                             .h_squared = h * h,
+                             .normal0 = f->c[0].re,
+                             .skew0 = f->c[0].im,
+                             .gradient = f->c[1].re,
+                             .roll = roll,
+                             .order = order,
+                             .linear = f->order <= 1 && !f->skew};
     dk_complex kicks[2 * DK_MAX_ORDER];
     for (int k = 0; k < 2; k++)
         for (int n = 1; n <= order; n++)
