@@ -155,13 +155,25 @@ dk_matrix dk_jacobian(const dk_op *ops, double z[DK_COORDINATES])
                                                                   : differentiate(ops, z);
 }
 
+/* Whether its design's orbit of zeros stands for its own. */
+static bool is_at_rest(const dk_station *station)
+{
+    return is_on_axis(station->orbit) &&
+           (station->orbit[DK_ZETA] == 0 || !station->design->reads_zeta);
+}
+
+static void leave_rest(dk_station *station, const double exit[DK_COORDINATES])
+{
+    memcpy(station->exit, exit, sizeof station->exit);
+    station->exit[DK_ZETA] += station->orbit[DK_ZETA];
+}
+
 void dk_linearise(dk_optics *optics, size_t index)
 {
     dk_station *station = &optics->stations[index];
     dk_design *design = station->design;
     const dk_op *ops = dk_optics_ops(optics, index);
-    const double zeta = station->orbit[DK_ZETA];
-    if (!is_on_axis(station->orbit) || (design->reads_zeta && zeta != 0)) {
+    if (!is_at_rest(station)) {
         memcpy(station->exit, station->orbit, sizeof station->exit);
         optics->jacobians[index] = differentiate(ops, station->exit);
         station->jacobian = &optics->jacobians[index];
@@ -169,14 +181,14 @@ void dk_linearise(dk_optics *optics, size_t index)
         return;
     }
     if (!design->linearised) {
-        design->linearised = true;
-        design->keeps_axis = differentiate_on_axis(ops, &design->jacobian);
-        if (!design->keeps_axis)
-            design->jacobian = differentiate(ops, design->exit);
+        if (differentiate_on_axis(ops, &design->jacobian))
+            design->tracked = true; /* and the orbit stays */
+        else
+            design->jacobian = differentiate(ops, design->linearised_exit);
         design->flat = dk_matrix_is_flat(&design->jacobian);
+        design->linearised = true;
     }
-    memcpy(station->exit, design->exit, sizeof station->exit);
-    station->exit[DK_ZETA] += zeta;
+    leave_rest(station, design->linearised_exit);
     station->jacobian = &design->jacobian;
     station->flat = design->flat;
 }
@@ -184,7 +196,14 @@ void dk_linearise(dk_optics *optics, size_t index)
 void dk_find_exit(dk_optics *optics, size_t index)
 {
     dk_station *station = &optics->stations[index];
-    memcpy(station->exit, station->orbit, sizeof station->exit);
-    if (!station->design->keeps_axis || !is_on_axis(station->orbit))
+    dk_design *design = station->design;
+    if (!is_at_rest(station)) {
+        memcpy(station->exit, station->orbit, sizeof station->exit);
         dk_host_pass(dk_optics_ops(optics, index), &station->exit, 1);
+        return;
+    }
+    if (!design->tracked)
+        dk_host_pass(dk_optics_ops(optics, index), &design->tracked_exit, 1);
+    design->tracked = true;
+    leave_rest(station, design->tracked_exit);
 }

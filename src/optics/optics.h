@@ -14,10 +14,9 @@ typedef struct {
     double rough_advance[2]; /* in each plane */
     bool reads_zeta;
 
-    /* About an orbit of zeros, once that has been needed. */
-    bool linearised, flat;
-    bool keeps_axis; /* exactly, in tracking too */
-    double exit[DK_COORDINATES];
+    /* About an orbit of zeros, once they have been needed. The exits differ by round-off. */
+    bool linearised, tracked, flat;
+    double linearised_exit[DK_COORDINATES], tracked_exit[DK_COORDINATES];
     dk_matrix jacobian;
 } dk_design;
 
