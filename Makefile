@@ -1,5 +1,6 @@
 # A front for CMake. docs/install.md describes the targets and variables.
 BUILD ?= build
+DIST ?= dist
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CUDA ?= ON
@@ -63,7 +64,7 @@ lint: programs
 wheel: CUDA_ARCHS ?= 70-real;80-real;90-real;100-real;120
 wheel:
 	@tools/install-packages wheel
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/wheel/build $(BUILD)/wheel $(OPTIONS)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/wheel/build $(BUILD)/wheel $(DIST) $(OPTIONS)
 
 install: all
 	cmake --install $(BUILD)
