@@ -68,10 +68,6 @@ class Lattice:
     def _of(cls, pointer: CData) -> Self:
         return cls.__new__(cls)._own(pointer)
 
-    @classmethod
-    def _read_text(cls, name: str, text: str, **options: Any) -> Self:
-        return cls._of(_lattice_files.read_text(name, text, **options))
-
     def _ask(self, function: Any, *arguments: object) -> Any:
         handle = self._store.handle
         with handle.lock:

@@ -167,7 +167,10 @@ class Optics:
 
     def plot(self, view: str | None = None, **options: Any) -> Figure:
         """Beta and dispersion under the magnets. docs/plots.md has the options."""
-        return from_c(lib.dk_optics_table, self._pointer).plot(view, **options)
+        twiss = from_c(lib.dk_optics_table, self._pointer)
+        per_delta = {name: self[name] for name in ("dx", "dpx", "dy", "dpy")}
+        tunes = {name: twiss.parameters[name] for name in ("q1", "q2")}
+        return Table({**twiss, **per_delta}, "twiss", tunes).plot(view, **options)
 
     def __repr__(self) -> str:
         def listed(values: Vector, digits: int) -> str:
