@@ -58,7 +58,9 @@ def indices_of(store: Store, which: Any, as_places: bool = False) -> Sequence[in
         return which._places.checked(store)
     if not isinstance(which, Iterable):
         return (index_of(store, which, as_places),)
-    items = list(which)
+    items = which.tolist() if isinstance(which, np.ndarray) and which.ndim else list(which)
+    if set(map(type, items)) == {int} and 0 <= min(items) <= max(items) < _count(store) + as_places:
+        return items
     if not _is_mask(items):
         return [index for item in items for index in indices_of(store, item, as_places)]
     if not 0 <= len(items) - _count(store) <= as_places:

@@ -13,7 +13,7 @@ class OpticsError(InputError):
     """The lattice is unstable or has no closed orbit, or a fit has no solution."""
 
 
-class MissingFileError(InputError, FileNotFoundError):
+class MissingFileError(FileNotFoundError, InputError):
     """There is no such file to read."""
 
 

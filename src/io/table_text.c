@@ -82,7 +82,8 @@ static bool find_type(const char *name, dk_column_type *type)
             return true;
         }
     for (int i = 0; i < DK_CONVENTIONS * DK_COORDINATES; i++)
-        if (strcasecmp(name, dk_convention_name(i / DK_COORDINATES, i % DK_COORDINATES)) == 0)
+        if (strcasecmp(name, dk_convention_name((dk_convention)(i / DK_COORDINATES),
+                                                i % DK_COORDINATES)) == 0)
             return true;
     return false;
 }

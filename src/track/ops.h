@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* Everything starts on 16 bytes, so that a GPU loads two constants at a time. */
+/* Everything starts on 16 bytes, so that a GPU loads two constants at a time. Linear
+ * operations are compared as bytes, so `spare` members fill their gaps with zeros. */
 #define DK_PACKET __attribute__((aligned(16)))
 
 typedef struct DK_PACKET {
@@ -147,7 +148,7 @@ typedef struct DK_PACKET {
  *   px += angle[0] delta - focus[0] x - cubic (x^2 - y^2 / 2),
  *   py += angle[1] delta - focus[1] y + cubic x y. */
 typedef struct DK_PACKET {
-    double angle[2], focus[2], cubic;
+    double angle[2], focus[2], cubic, spare;
 } dk_curved_kick_op;
 
 /* Followed by the field's coefficients. The path in it is length (1 + h x + ...) + wedge x. */
@@ -170,7 +171,7 @@ typedef struct DK_PACKET {
  * for a fringed edge, tan(angle + (angle_u + angle_px px) u). */
 typedef struct DK_PACKET {
     double x_focus[2], y_focus[2];
-    double angle, angle_u, angle_px;
+    double angle, angle_u, angle_px, spare;
 } dk_edge_op;
 
 /* In each plane, J1 = (j1[0] + j1[1] u) u, J2 = j2 u and J3 = j3 u^2. */
@@ -206,6 +207,7 @@ typedef struct DK_PACKET {
     double force[2];
     int32_t squares_flipped, cross_swapped; /* the slips of dk_path_model */
     int32_t merges;                         /* not if it has slips or a dipole_error */
+    int32_t spare;
 } dk_exact_linear_op;
 
 /* The second-order map of a pole face; txyz is the TRANSPORT coefficient T_xyz. */
@@ -223,10 +225,11 @@ typedef struct {
 typedef struct DK_PACKET {
     dk_step step;
     double h, h_squared, normal0, skew0;
-    double gradient; /* normal[1] */
-    dk_complex roll; /* cos and sin, for DK_BODY_ROLLS; the field is that in those axes */
+    double gradient, spare; /* normal[1] */
+    dk_complex roll;        /* cos and sin, for DK_BODY_ROLLS; the field is that in those axes */
     int32_t order;
     int32_t linear; /* no terms but h, the dipoles and the gradient */
+    int64_t spare_end;
 } dk_body_op;
 
 typedef struct DK_PACKET {

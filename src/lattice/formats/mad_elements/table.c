@@ -54,9 +54,8 @@ static dk_status read_number(const char *name, const char *text, double *value)
 /* A line such as "@ ENERGY %le 1.282", after its mark. */
 static dk_status read_parameter(dk_tfs_table *table, char *line)
 {
-    const char *name = dk_next_field(&line, ' '), *value = dk_next_field(&line, ' ');
-    if (value && *value == '%')
-        value = dk_next_field(&line, ' ');
+    const dk_tfs_line parts = dk_split_parameter(line);
+    const char *name = parts.name, *value = parts.value;
     if (!value)
         return DK_OK;
     if (strcasecmp(name, "PARTICLE") == 0)
