@@ -18,7 +18,6 @@ from typing import Any
 import at
 import numpy as np
 from numpy.typing import NDArray
-
 from optics import unpacked
 from track import REAL_RINGS, ROOT, Rows, beside, figure, print_table
 
@@ -26,7 +25,9 @@ Track = Callable[..., Any]
 LINE = "ten elements"
 SIZES = [2e-4, 1e-5, 5e-5, 1e-5, 1e-3, 3e-3]
 JOBS = [(1, 1), (1, 100), (10, 1), (100, 1), (100, 100), (10_000, 1), (10_000, 100), (10**6, 1)]
-PYAT_BUDGET = 3 * 10**6  # particles x turns x elements; a larger job is scaled from one of this size
+PYAT_BUDGET = (
+    3 * 10**6
+)  # particles x turns x elements; a larger job is scaled from one of this size
 
 
 def bunch(count: int) -> NDArray[np.float64]:

@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 
 import at
-
 from track import REAL_RINGS, ROOT, Rows, beside, figure, print_table
 
 PYAT_GOALS = {"ESRF-EBS": 20, "ebs-ideal": 20, "ebs-errors": None}

@@ -30,7 +30,6 @@ import numpy as np
 import xobjects as xo
 import xtrack as xt
 from numpy.typing import NDArray
-
 from track import ROOT, Bench, Rows, beside, each, figure, print_table
 
 warnings.simplefilter("ignore")

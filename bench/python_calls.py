@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 from track import REAL_RINGS, ROOT, Rows, beside, figure, print_table
 
 Work = Callable[[], object]
@@ -115,7 +114,11 @@ def beam_pairs(dk: Any, c: Raw, ring: Any, device: str, folder: Path) -> Pairs:
         run.arrays.coordinate = [ffi.from_buffer("double[]", row) + 0 for row in values]
         return track(), end
 
-    yield "track and record 1,000 x 100", lambda: ring.track(beam, 100, record=True), record
+    yield (
+        "track and record 1,000 x 100",
+        lambda: ring.track(beam, 100, record=True, progress=False),
+        record,
+    )
 
     count = 2_000_000
     large = dk.Beam.gaussian(count, SIGMA, device=device)
@@ -136,9 +139,7 @@ def beam_pairs(dk: Any, c: Raw, ring: Any, device: str, folder: Path) -> Pairs:
     yield f"a beam of {count:,} from an array", lambda: dk.Beam(given, device=device), fill
 
     def save() -> None:
-        definition = ffi.new(
-            "dk_writer_def *", {"reference": lib.dk_lattice_def_default().reference}
-        )
+        definition = ffi.new("dk_writer_def *", {"reference": vars(ring.reference)})
         writer = c.make("writer", "open", os.fsencode(folder / "beam.h5"), definition)
         place = ffi.new("dk_place *", lib.dk_place_of(pointer(ring), 0, 0))
         lib.dk_beam_write(large._handle.shared(), 0, count, writer[0], place)

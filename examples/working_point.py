@@ -1,7 +1,8 @@
 """Builds a proton ring, and scans a tune knob across the third-order resonance."""
 
-import driftkick as dk
 import numpy as np
+
+import driftkick as dk
 
 CELLS = 8
 

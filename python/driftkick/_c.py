@@ -1,4 +1,7 @@
-"""The C library, and the plainest of conversions to and from it."""
+"""The C library, and the plainest of conversions to and from it.
+
+A structure or an array inside a structure does not keep that alive: take none from a temporary.
+"""
 
 import errno
 import os

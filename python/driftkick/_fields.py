@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, overload
 
 import numpy as np
@@ -212,3 +213,8 @@ class Strength(Field[float]):
         values += [0.0] * (self.order + 1 - len(values))
         values[self.order] = self.pair(draft.element, value)[self.array == "skew"]
         draft.set_multipoles(self.array, values)
+
+
+def in_order(fields: Iterable[Field[Any]]) -> list[Field[Any]]:
+    """Members come before their aliases, such as `k1l`, which rests on the length."""
+    return sorted(fields, key=lambda field: field.path != (field.name,))

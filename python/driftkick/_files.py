@@ -17,9 +17,7 @@ _WRITTEN_AT_ONCE = 1 << 18  # particles, between which Ctrl-C is heard
 
 
 def _reference(reference: Reference | None) -> CData:
-    if reference is None:
-        return lib.dk_lattice_def_default().reference
-    return to_c("reference", reference, ffi.typeof("dk_reference"))
+    return to_c("reference", reference or Reference.of("electron"), ffi.typeof("dk_reference"))
 
 
 @contextmanager

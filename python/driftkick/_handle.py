@@ -11,8 +11,22 @@ import weakref
 from collections.abc import Callable
 from threading import RLock
 
+import numpy as np
+
 from ._c import CData, check, ffi, lib
 from .errors import InputError, StateError
+
+
+class _Owner:
+    """It is the base of an array, through which the garbage collector cannot see. Otherwise the
+    object might be destroyed, as part of a cycle, before a finaliser in that cycle used it."""
+
+    __slots__ = ("__array_interface__", "_owned")
+
+    def __init__(self, out: CData, keep: object) -> None:
+        address = int(ffi.cast("uintptr_t", out[0]))
+        self.__array_interface__ = {"shape": (1,), "typestr": "|u1", "data": (address, True)}
+        self._owned = keep, out
 
 
 @functools.cache
@@ -33,7 +47,7 @@ def create(
     ctype, destroy = _type_of(kind)
     out = ffi.gc(ffi.new(ctype), destroy)
     check(function(*arguments, out), bad_input)
-    return ffi.gc(out[0], lambda _, owned=(keep, out): None)
+    return ffi.from_buffer(ctype.item, np.asarray(_Owner(out, keep)))
 
 
 class Handle:

@@ -13,7 +13,7 @@ from ._physics import Radiation, tracker_def
 from ._snapshot import Snapshot
 from ._structs import whole
 from .errors import DriftkickWarning, InputError
-from .parts import Pair, Reference
+from .parts import Pair, Reference, reference_of
 
 
 def _read(
@@ -37,7 +37,7 @@ def _read(
         reference = Reference.of(particle)
         definition.mass, definition.charge = reference.mass, reference.charge
     lattice = create("lattice", function, *arguments, definition)
-    if particle is not None and not lib.dk_lattice_get_def(lattice).reference.energy:
+    if particle is not None and not reference_of(lattice).energy:
         raise InputError("a particle needs the energy, which the lattice does not state")
     for note in texts(lib.dk_lattice_note, lattice):
         warnings.warn(f"{label}: {note}", DriftkickWarning, stacklevel=4)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ._c import CData, check, ffi, lib
-from ._fields import Draft, Field, Strength
+from ._fields import Draft, Field, Strength, in_order
 from ._handle import Handle, create
 from .errors import InputError, StateError
 
@@ -25,6 +26,11 @@ class Store:
     def renumber(self) -> None:
         self.numbering = object()
         self.found.clear()
+
+
+def call_all(function: Callable[..., int], calls: Sequence[tuple[Any, ...]]) -> None:
+    """Up to the first failure. The loop is not in Python, so Ctrl-C cannot cut it short."""
+    check(next(filter(None, itertools.starmap(function, calls)), lib.DK_OK))
 
 
 def new_lattice(elements: Sequence[CData] = ()) -> CData:
@@ -76,6 +82,16 @@ class Places:
             self._elements(store.handle.shared())
         return self.indices
 
+    def definition(self) -> CData:
+        """The lattice's dk_lattice_def, for another that starts with these elements."""
+        handle, first = self.store.handle, self.indices[0] if self.indices else 0
+        with handle.lock:
+            definition = ffi.new("dk_lattice_def *", lib.dk_lattice_get_def(handle.shared()))
+            definition.reference = lib.dk_lattice_reference_at(handle.shared(), first)
+        if first:
+            definition.initial = ffi.new("dk_initial *")[0]
+        return definition
+
     def append_to(self, other: CData) -> CData:
         handle = self.store.handle
         with handle.lock:
@@ -102,9 +118,11 @@ class Places:
             elements = self._elements(lattice)
             field = next(iter(changes), None)
             if len(changes) == 1 and isinstance(field, Strength):
-                pairs = list(map(field.pair, elements, changes[field]))
-                for index, (normal, skew) in zip(self.indices, pairs, strict=True):
-                    check(lib.dk_lattice_set_strength(lattice, index, field.order, normal, skew))
+                pairs = map(field.pair, elements, changes[field])
+                calls = [
+                    (lattice, i, field.order, *p) for i, p in zip(self.indices, pairs, strict=True)
+                ]
+                call_all(lib.dk_lattice_set_strength, calls)
             else:
                 self._replace(lattice, elements, changes)
 
@@ -112,11 +130,16 @@ class Places:
         self, lattice: CData, elements: list[CData], changes: Mapping[Field[Any], Sequence[Any]]
     ) -> None:
         drafts = [Draft(element[0]) for element in elements]
-        for field, values in changes.items():
-            for draft, value in zip(drafts, values, strict=True):
+        for field in in_order(changes):
+            for draft, value in zip(drafts, changes[field], strict=True):
                 field.write(draft, value)
-        checked = new_lattice([draft.element for draft in drafts])
-        if any(field.name in ("name", "kind") for field in changes):
+        if any(field.name == "name" for field in changes):
             self.store.found.clear()
-        for n, index in enumerate(self.indices):
-            check(lib.dk_lattice_replace(lattice, index, lib.dk_lattice_element(checked, n)))
+        if len(drafts) == 1:
+            check(lib.dk_lattice_replace(lattice, self.indices[0], drafts[0].element))
+            return
+        checked = new_lattice([draft.element for draft in drafts])
+        calls = [
+            (lattice, i, lib.dk_lattice_element(checked, n)) for n, i in enumerate(self.indices)
+        ]
+        call_all(lib.dk_lattice_replace, calls)

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from .beam import Beam
 
 Progress = bool | Callable[[float], object]
+Tracker = tuple[CData, int]  # and the lattice's revision when its switches were checked
 
+_NO_TURNS = ffi.new("dk_run *", lib.dk_run_default(0))
 _IDLE_TRACKERS = 4  # that a lattice keeps
 _BAR_AFTER, _BAR_FOR = 0.5, 2.0  # a bar appears after the first, in a run of over the second [s]
 
@@ -68,17 +70,28 @@ def _on_progress(user: CData, fraction: float) -> int:
     return int(lib.DK_CONTINUE)
 
 
-def _new_tracker(context: CData, lattice: CData, physics: tuple[Any, ...]) -> CData:
-    definition = tracker_def(*physics)
-    tracker = create(
-        "tracker", lib.dk_tracker_create, context, lattice, definition, keep=(context, lattice)
-    )
-    info = lib.dk_tracker_get_info(tracker)
+def _check_switches(tracker: CData, physics: tuple[Any, ...]) -> None:
+    definition, info = tracker_def(*physics), lib.dk_tracker_get_info(tracker)
     if definition.rf == lib.DK_ON and not info.rf:
         raise InputError("rf=True needs a cavity, and the lattice has none")
     if definition.radiation == lib.DK_ON and info.radiation == lib.DK_RADIATION_OFF:
         raise InputError("radiation needs a thick dipole or quadrupole, and the lattice has none")
-    return tracker
+
+
+def _prepare(idle: Tracker | None, beam: Beam, lattice: CData, physics: tuple[Any, ...]) -> Tracker:
+    revision = lib.dk_lattice_revision(lattice)
+    if idle is None:
+        owners = beam._context, lattice
+        tracker = create(
+            "tracker", lib.dk_tracker_create, *owners, tracker_def(*physics), keep=owners
+        )
+    elif idle[1] == revision or not any(physics[:2]):  # the RF and the radiation
+        return idle
+    else:
+        tracker = idle[0]
+        check(lib.dk_track(tracker, beam._handle.shared(), _NO_TURNS))  # follows the edits
+    _check_switches(tracker, physics)
+    return tracker, revision
 
 
 def execute(
@@ -104,12 +117,12 @@ def execute(
         with handle.lock:
             lattice = handle.shared()
             handle.borrowers.add(watcher)
-            tracker = store.trackers.pop(key, None)
-        tracker = tracker or _new_tracker(beam._context, lattice, physics)
+            idle = store.trackers.pop(key, None)
+        prepared = _prepare(idle, beam, lattice, physics)
         _watchers[thread] = watcher
         try:
             beam._handle.borrowers.add(watcher)
-            status = lib.dk_track(tracker, particles, run)
+            status = lib.dk_track(prepared[0], particles, run)
         finally:
             beam._handle.borrowers.discard(watcher)
     finally:
@@ -120,13 +133,15 @@ def execute(
             _watchers[thread] = outer
         if watcher.bar is not None:
             watcher.bar.close()
-    info = lib.dk_tracker_get_info(tracker)
+    info = lib.dk_tracker_get_info(prepared[0])
     with handle.lock:
         if not handle.closed:
-            store.trackers[key] = tracker
+            store.trackers[key] = prepared
         if len(store.trackers) > _IDLE_TRACKERS:
             del store.trackers[next(iter(store.trackers))]
     if watcher.failure is not None:
         raise watcher.failure
     check(status)
+    if callable(progress):
+        progress(1.0)
     return info

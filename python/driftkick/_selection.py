@@ -38,6 +38,8 @@ def _is_mask(items: list[Any]) -> bool:
 
 
 def index_of(store: Store, index: Any, past_end: bool = False) -> int:
+    if isinstance(index, bool | np.bool_):
+        raise TypeError(f"{index} names no element; give an index, a name or a pattern")
     number, count = operator.index(index), _count(store)
     if not -count <= number < count + past_end:
         raise IndexError(f"there is no element {number}: the lattice has {count}")

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from ._c import CData, lib
 from ._handle import create
 from ._places import pack, unpack
-from ._structs import read
-from .parts import Reference
+from .parts import Reference, reference_of
 from .table import Table, from_c
 
 
@@ -54,16 +53,16 @@ class Snapshot:
     @cached_property
     def names(self) -> NDArray[Any]:
         """At each element's entrance, and at the end."""
-        return np.append(self.layout.name, "end")
+        return np.append(self.layout.get("name", []), "end")
 
     @cached_property
     def s(self) -> NDArray[Any]:
         """Likewise [m]."""
-        return np.append(0.0, self.layout.s)
+        return np.append(0.0, self.layout.get("s", []))
 
     @cached_property
     def _start(self) -> Origin:
-        reference = read(Reference, lib.dk_lattice_get_def(self.pointer).reference)
+        reference = reference_of(self.pointer)
         return Origin(reference=reference, turn_length=lib.dk_lattice_length(self.pointer))
 
     def origin(self, element: int) -> Origin:

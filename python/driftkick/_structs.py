@@ -46,19 +46,25 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 def real_array(name: str, values: object) -> Array:
     """Any real numbers as doubles on the host; those on a GPU are copied here."""
-    if hasattr(values, "__cuda_array_interface__"):
-        values = np.from_dlpack(values, device="cpu", copy=True)  # type: ignore[arg-type]
+    if hasattr(values, "__cuda_array_interface__") and hasattr(values, "__dlpack__"):
+        values = np.from_dlpack(values, device="cpu", copy=True)
     array = np.asarray(values)
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     return array.astype(np.float64, copy=False)
 
 
-class _Frozen(np.ndarray[Any, Any]):
-    """`owner.field *= 2` makes a new array, and assigns that."""
+def _in_place(plain: Any, own: Any) -> Any:
+    return lambda array, other: (own if array.flags.writeable else plain)(array, other)
 
-    __iadd__, __isub__ = np.ndarray.__add__, np.ndarray.__sub__  # type: ignore[assignment]
-    __imul__, __itruediv__ = np.ndarray.__mul__, np.ndarray.__truediv__  # type: ignore[assignment]
+
+class _Frozen(np.ndarray[Any, Any]):
+    """While it is read-only, `owner.field *= 2` makes a new array, and assigns that."""
+
+    __iadd__ = _in_place(operator.add, np.ndarray.__iadd__)
+    __isub__ = _in_place(operator.sub, np.ndarray.__isub__)
+    __imul__ = _in_place(operator.mul, np.ndarray.__imul__)
+    __itruediv__ = _in_place(operator.truediv, np.ndarray.__itruediv__)
 
     def __array_wrap__(self, array: Any, context: Any = None, scalar: bool = False) -> Any:
         return array[()] if array.ndim == 0 else array.view(np.ndarray)

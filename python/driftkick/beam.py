@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import warnings
 import weakref
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, final
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,6 +40,11 @@ _PLACES = {name: place for place, name in enumerate(COORDINATES)}
 _CAUSES = np.array([text(lib.dk_loss_name(cause)) for cause in range(lib.DK_LOST_NOT_FINITE + 1)])
 
 
+def _is_same(given: object, view: NDArray[Any] | GpuArray) -> bool:
+    interface = "__cuda_array_interface__" if isinstance(view, GpuArray) else "__array_interface__"
+    return type(given) is type(view) and getattr(given, interface) == getattr(view, interface)
+
+
 class _View:
     """A NumPy array on the CPU and with "auto", and a GpuArray with "cuda"."""
 
@@ -53,9 +57,11 @@ class _View:
     def __set__(self, beam: Beam, values: ArrayLike) -> None:
         if self.name in LOSSES:
             raise AttributeError(f"{self.name} is read-only; reset() brings all particles back")
-        beam._assign(self.name, real_array(self.name, values))
+        if not _is_same(values, beam._view(self.name)):  # as it is after `beam.x += 1e-3`
+            beam._assign(self.name, real_array(self.name, values))
 
 
+@final
 class Beam:
     """Particles, which stay on their device between calls.
 
@@ -68,7 +74,7 @@ class Beam:
     lost_turn, lost_element = _View(), _View()  #: from 0; -1 if alive
     lost_cause = _View()  #: 0 alive, 1 aperture, 2 amplitude, 3 not finite
 
-    __slots__ = ("_choice", "_context", "_handle", "_hold", "_ids", "_origin")
+    __slots__ = ("_choice", "_context", "_era", "_handle", "_hold", "_ids", "_origin")
 
     def __init__(
         self,
@@ -104,6 +110,7 @@ class Beam:
         self._choice, self._context = (str(device), threads), context_for(device, threads)
         self._hold: weakref.ref[Hold] | None = None
         self._ids: NDArray[np.int64] | None = None
+        self._era = 0  # another once its losses or turns have been set
         self._place(Origin())
         return self
 
@@ -234,6 +241,7 @@ class Beam:
     def turn(self, turn: int) -> None:
         with self._handle.lock:
             check(lib.dk_beam_set_turn(self._handle.alone(), whole("turn", turn)))
+            self._era += 1
 
     def _view(self, name: str) -> NDArray[Any] | GpuArray:
         with self._handle.lock:
@@ -241,12 +249,8 @@ class Beam:
             hold = (self._hold and self._hold()) or Hold(beam)
             self._hold = weakref.ref(hold)
             check(lib.dk_beam_hold(beam, hold.view))
-            device = self.device
-        if device.startswith("cpu"):
-            return hold.host_view(name)
-        memory, shape, dtype = hold.locate(name)
-        address = int(ffi.cast("uintptr_t", memory))
-        return GpuArray(address, shape, dtype, device, functools.partial(self._copy_of, name), hold)
+            on_gpu = self.device.startswith("cuda")
+            return GpuArray(self, name, hold) if on_gpu else hold.host_view(name)
 
     def _fetch(self, *names: str) -> dict[str, NDArray[Any]]:
         with self._handle.lock:
@@ -279,18 +283,19 @@ class Beam:
         arrays = {name: np.array(values) for name, values in gather(coordinates, named).items()}
         with self._handle.lock:
             self._ids = None
-            store(self._handle.alone(), arrays)
+            store(self._handle.alone(), {"id": np.arange(len(self)), **arrays})
             self.turn = 0
             self._place(self._where()._replace(element=0, s=0.0, at_end=False))
 
     @property
     def id(self) -> NDArray[np.int64]:
         """Read-only, and on the host."""
-        with self._handle.lock:
-            if self._ids is None:
-                self._ids = self._copy_of("id")
-                self._ids.flags.writeable = False
-            return self._ids
+        ids = self._ids
+        if ids is None:
+            with self._handle.lock:
+                ids = self._ids = self._copy_of("id")
+            ids.flags.writeable = False
+        return ids
 
     @property
     def alive(self) -> NDArray[np.bool_]:
@@ -320,10 +325,14 @@ class Beam:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._handle.lock:
-            origin = self._where()
+            origin, arrays = self._where(), self._fetch(*DTYPES)
+            alive = arrays["lost_turn"] < 0
+            if not all(np.isfinite(arrays[name]).all(where=alive) for name in COORDINATES):
+                raise InputError("a live particle's coordinates are not finite; set them first")
             return {
                 "format": _PICKLE_FORMAT,
-                "arrays": self._fetch(*DTYPES),
+                "arrays": arrays,
+                "era": self._era,
                 "turn": self.turn,
                 "origin": {
                     **origin._asdict(),
@@ -346,6 +355,7 @@ class Beam:
     def _restore(self, state: Mapping[str, Any], device: str, threads: int) -> None:
         self._fill(state["arrays"], device, threads)
         self.turn, reference = state["turn"], state["origin"]["reference"]
+        self._era = state["era"]
         self._place(
             Origin(**{**state["origin"], "reference": reference and Reference(**reference)})
         )

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, overload
+from typing import Any, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._c import CData, encode, ffi, lib
-from ._fields import Draft, Field, Multipoles, Name, Numbers, Opening, Part, Strength
+from ._fields import Draft, Field, Multipoles, Name, Numbers, Opening, Part, Strength, in_order
 from ._places import Places, Store, new_lattice, pack, unpack
 from ._structs import choose, frozen, unknown, words
 from .errors import InputError
 from .parts import Aperture, Cavity, Face, Frame, Integrator, Patch, StraightBody
 
 
+@final
 class Element:
     """One element, with the fields of `dk_element` in SI units and eV, and some of MAD's names.
 
@@ -87,8 +88,8 @@ class Element:
 
     def _build(self, start: CData, **fields: Any) -> None:
         draft = Draft(start)
-        for name, value in fields.items():
-            field_named(name).write(draft, value)
+        for field in in_order(map(field_named, fields)):
+            field.write(draft, fields[field.name])
         self._places = Places(Store(new_lattice([draft.element])), (0,))
 
     @staticmethod
@@ -154,6 +155,7 @@ def field_named(name: str) -> Field[Any]:
     return FIELDS[name]
 
 
+@final
 class Family(Sequence[Element]):
     """Several elements of a lattice, as `ring["QF*"]` gives them.
 
@@ -175,7 +177,7 @@ class Family(Sequence[Element]):
         return len(self._places.indices)
 
     @overload
-    def __getitem__(self, which: int) -> Element: ...
+    def __getitem__(self, which: int | np.integer[Any]) -> Element: ...
     @overload
     def __getitem__(self, which: slice | Sequence[int] | NDArray[Any]) -> Family: ...
     def __getitem__(self, which: Any) -> Element | Family:
@@ -221,7 +223,7 @@ class Family(Sequence[Element]):
 
 
 def _depth(value: Any) -> int:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return 1 + max(map(_depth, value), default=0)
     return int(getattr(value, "ndim", 0))
 

@@ -32,6 +32,8 @@ def fit(
     ":k2". Returns each knob's value before and after. A failure changes nothing.
     """
     asked = [vary] if isinstance(vary, str) else list(vary)
+    if not all(isinstance(name, str) for name in asked):
+        raise TypeError("vary takes the names of variables, or patterns of magnets' names")
     parts = [re.split(r":k(?=[12]$)", name, flags=re.IGNORECASE) for name in asked]
     names = [encode(part[0]) for part in parts]
     knobs = ffi.new("dk_knob[]", [(n, int((*p, 0)[1])) for n, p in zip(names, parts, strict=True)])

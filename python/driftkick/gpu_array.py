@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
-from typing import Any, NoReturn
+from functools import partialmethod
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ._c import ffi
 from ._dlpack import capsule
+from ._structs import real_array
+
+if TYPE_CHECKING:
+    from ._particles import Hold
+    from .beam import Beam
 
 _DLPACK_CUDA = 2
 _DLPACK_CODES = {"i": 0, "u": 1, "f": 2}
@@ -21,17 +29,10 @@ class GpuArray:
     streams and finish their own, so a consumer has nothing to synchronise.
     """
 
-    def __init__(
-        self,
-        address: int,
-        shape: tuple[int, ...],
-        dtype: np.dtype[Any],
-        device: str,
-        fetch: Callable[[], NDArray[Any]],
-        owner: object,
-    ) -> None:
-        self._address, self._shape, self._dtype, self._device = address, shape, dtype, device
-        self._fetch, self._owner = fetch, owner
+    def __init__(self, beam: Beam, name: str, hold: Hold) -> None:
+        self._beam, self._name, self._hold, self._device = beam, name, hold, beam.device
+        memory, self._shape, self._dtype = hold.locate(name)
+        self._address = int(ffi.cast("uintptr_t", memory))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -47,7 +48,17 @@ class GpuArray:
 
     def get(self) -> NDArray[Any]:
         """A copy on the host."""
-        return self._fetch()
+        return self._beam._copy_of(self._name)
+
+    def _change(self, operation: Callable[[Any, Any], Any], other: object) -> Self:
+        """By way of the host; CuPy or PyTorch is quicker."""
+        setattr(self._beam, self._name, operation(self.get(), real_array("the operand", other)))
+        return self
+
+    __iadd__ = partialmethod(_change, operator.add)
+    __isub__ = partialmethod(_change, operator.sub)
+    __imul__ = partialmethod(_change, operator.mul)
+    __itruediv__ = partialmethod(_change, operator.truediv)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -73,7 +84,7 @@ class GpuArray:
     ) -> object:
         here = self.__dlpack_device__()
         if dl_device == (1, 0) and copy is not False:
-            return self.get().__dlpack__(max_version=max_version)
+            return self.get().__dlpack__(max_version=max_version, copy=True)
         if copy or (dl_device is not None and tuple(dl_device) != here):
             raise BufferError(
                 f"the array can only be shared on {self.device}, or copied to the CPU"
@@ -81,7 +92,7 @@ class GpuArray:
         rows, columns = (0, *self.shape)[-2:]
         kind = _DLPACK_CODES[self.dtype.kind], 8 * self.dtype.itemsize
         versioned = max_version is not None and max_version[0] >= 1
-        return capsule(self._owner, self._address, here, kind, rows, columns, versioned)
+        return capsule(self._hold, self._address, here, kind, rows, columns, versioned)
 
     def __len__(self) -> int:
         return self.shape[0]

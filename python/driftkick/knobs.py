@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._c import check, encode, ffi, lib, texts
-from .errors import InputError, NotFoundError
+from .errors import InputError, NotFoundError, StateError
 
 if TYPE_CHECKING:
     from .lattice import Lattice
@@ -19,6 +19,8 @@ Target = str | tuple[str | int, str]
 
 class Variables(Mapping[str, float]):
     """Those of a lattice's file. Setting one rebuilds the elements that depend on it."""
+
+    __slots__ = ("_lattice",)
 
     def __init__(self, lattice: Lattice) -> None:
         self._lattice = lattice
@@ -46,7 +48,10 @@ class Variables(Mapping[str, float]):
                     store.renumber()
 
     def update(self, values: Mapping[str, float] | None = None, /, **more: float) -> None:
-        for name, value in {**(values or {}), **more}.items():
+        changes = {**(values or {}), **more}
+        for name in changes:
+            self[name]  # so that a misspelt one changes nothing
+        for name, value in changes.items():
             self[name] = value
 
     def _names(self) -> list[str]:
@@ -71,8 +76,11 @@ class Variables(Mapping[str, float]):
 class Knob:
     """Adds `value` times a weight to each of its targets. See `Lattice.knob`."""
 
+    __slots__ = ("_at_zero", "_last", "_lattice", "_numbering", "_value", "_weights")
+
     def __init__(self, lattice: Lattice, weights: Mapping[Target, Any]) -> None:
         self._lattice, self._value = lattice, 0.0
+        self._numbering = lattice._store.numbering
         self._weights = {target: np.array(weight, float) for target, weight in weights.items()}
         self._at_zero = {target: self._get(target) for target in weights}
         self._last = dict(self._at_zero)
@@ -80,7 +88,18 @@ class Knob:
     def _get(self, target: Target) -> Any:
         if isinstance(target, str):
             return self._lattice.variables[target]
+        if not isinstance(target[0], str) and self._numbering is not self._lattice._store.numbering:
+            raise StateError("elements have been inserted or removed since; make the knob again")
         return getattr(self._lattice[target[0]], target[1])
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: getattr(self, name) for name in self.__slots__}
+        return state | {"_numbering": self._numbering is self._lattice._store.numbering}
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        self._numbering = self._lattice._store.numbering if state["_numbering"] else None
 
     def _set(self, target: Target, value: Any) -> None:
         if isinstance(target, str):

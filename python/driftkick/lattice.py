@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, Unpack, overload
+from typing import TYPE_CHECKING, Any, Self, Unpack, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,16 +13,16 @@ from . import _lattice_files, tracking
 from ._c import CData, FilePath, check, encode, ffi, lib, texts
 from ._handle import create
 from ._physics import OpticsOptions, Radiation, optics_def
-from ._places import Places, Store, new_lattice, pack, unpack
+from ._places import Places, Store, call_all, new_lattice, pack, unpack
 from ._selection import index_of, indices_of
 from ._snapshot import Snapshot
-from ._structs import Array, read, to_c
+from ._structs import Array, to_c
 from .element import Element, Family
 from .errors import InputError, OpticsError
 from .fit import fit
 from .knobs import Knob, Target, Variables
 from .optics import Optics, TransportMaps, transport_maps, tunes_of
-from .parts import Pair, Reference, Vector
+from .parts import Pair, Reference, Vector, reference_of
 from .table import Table, from_c
 
 if TYPE_CHECKING:
@@ -33,6 +32,7 @@ if TYPE_CHECKING:
 Elements = Element | Iterable["Elements"]
 
 
+@final
 class Lattice:
     """A reference particle and a sequence of elements, from `load` or built.
 
@@ -46,18 +46,29 @@ class Lattice:
         self,
         elements: Elements = (),
         *,
-        particle: str | Pair | Reference = "electron",
+        particle: str | Pair | Reference | None = None,
         energy: float | None = None,
     ) -> None:
         """Copies of elements, which may be in nested lists, families or lattices.
 
-        `particle` is a name or (mass [eV], charge [e]), and `energy` the total one [eV]."""
-        self._own(new_lattice())
-        reference = particle if isinstance(particle, Reference) else Reference.of(particle)
-        self.reference = (
-            reference if energy is None else dataclasses.replace(reference, energy=energy)
-        )
-        self.insert(0, elements)
+        `particle` is a name or (mass [eV], charge [e]), and `energy` the total one [eV]. They
+        default to those of the elements' own lattice, or else to an electron and unknown."""
+        sources = list(_sources_of(elements))
+        pointer = self._own(_copies_of(sources))._store.handle.shared()
+        first: dict[Store, Places] = {}
+        for source in sources:
+            first.setdefault(source.store, source)
+        stated = [d for d in map(Places.definition, first.values()) if d.reference.energy]
+        if stated:
+            check(lib.dk_lattice_set_def(pointer, stated[0]))
+        if particle is None and len({(d.reference.mass, d.reference.charge) for d in stated}) > 1:
+            raise InputError("the elements come from lattices of different particles; name one")
+        if isinstance(particle, Reference):
+            self.reference = particle
+        elif particle is not None:
+            self.reference = Reference.of(particle, self.energy if energy is None else energy)
+        if energy is not None:
+            self.energy = energy
 
     def _own(self, pointer: CData) -> Self:
         self._store = Store(pointer)
@@ -116,7 +127,7 @@ class Lattice:
     @property
     def reference(self) -> Reference:
         """The reference particle at the start."""
-        return read(Reference, self._ask(lib.dk_lattice_get_def).reference)
+        return reference_of(self._snapshot().pointer)
 
     @reference.setter
     def reference(self, reference: Reference) -> None:
@@ -164,7 +175,7 @@ class Lattice:
         return places
 
     @overload
-    def __getitem__(self, which: int) -> Element: ...
+    def __getitem__(self, which: int | np.integer[Any]) -> Element: ...
     @overload
     def __getitem__(self, which: str | slice | Iterable[Any] | NDArray[Any]) -> Family: ...
     def __getitem__(self, which: Any) -> Element | Family:
@@ -178,38 +189,39 @@ class Lattice:
     def __contains__(self, what: object) -> bool:
         if isinstance(what, str):
             return bool(self._ask(lib.dk_lattice_find, encode(what), 0) < len(self))
+        if isinstance(what, Element) and what._places.store is self._store:
+            return bool(what._places.checked(self._store))
         return any(element == what for element in self)
 
-    def _splice(self, index: int, removed: int, copies: CData) -> None:
+    def _splice(self, indices: Sequence[int], removed: int, copies: CData) -> None:
         count = lib.dk_lattice_count(copies)
-        added = [lib.dk_lattice_element(copies, n) for n in range(count)]
+        added = ffi.new("dk_element *[]", [lib.dk_lattice_element(copies, n) for n in range(count)])
         store = self._store
-        with store.handle.lock:
-            lattice = store.handle.alone()
-            if count != removed and index < len(self):
-                store.renumber()
-            store.found.clear()
-            check(lib.dk_lattice_splice(lattice, index, removed, added, count))
+        lattice = store.handle.alone()
+        if not (count == removed <= 1 or list(indices) == [len(self)]):
+            store.renumber()
+        store.found.clear()
+        calls = [(lattice, i, removed, added, count) for i in sorted(set(indices), reverse=True)]
+        call_all(lib.dk_lattice_splice, calls)
 
     def insert(self, index: int, elements: Elements) -> None:
         """Put copies before an element. Elements and families looked up earlier then lapse."""
-        copies = _copies_of(elements)
+        copies = _copies_of(_sources_of(elements))
         with self._store.handle.lock:
-            self._splice(index_of(self._store, index, past_end=True), 0, copies)
+            self._splice([index_of(self._store, index, past_end=True)], 0, copies)
 
     def append(self, elements: Elements) -> None:
         self.insert(len(self), elements)
 
     def __setitem__(self, which: Any, elements: Elements) -> None:
         """Replace each element that is named, or a whole slice, with copies of these."""
-        copies = _copies_of(elements)
+        copies = _copies_of(_sources_of(elements))
         with self._store.handle.lock:
             indices = indices_of(self._store, which)
             if isinstance(indices, range) and indices.step == 1:
-                self._splice(indices.start, len(indices), copies)
-                return
-            for index in sorted(set(indices), reverse=True):
-                self._splice(index, 1, copies)
+                self._splice([indices.start], len(indices), copies)
+            else:
+                self._splice(indices, 1, copies)
 
     def __delitem__(self, which: Any) -> None:
         self[which] = ()
@@ -302,22 +314,21 @@ class Lattice:
         self.close()
 
 
-def _copies_of(elements: Elements) -> CData:
-    """A dk_lattice of them."""
+def _sources_of(elements: Elements) -> Iterator[Places]:
+    if isinstance(elements, Element | Family | Lattice):
+        yield (elements[:] if isinstance(elements, Lattice) else elements)._places
+    elif isinstance(elements, Iterable) and not isinstance(elements, str | bytes):
+        for part in elements:
+            yield from _sources_of(part)
+    else:
+        raise TypeError(f"{elements!r} is no Element; see also driftkick.load and from_at")
+
+
+def _copies_of(sources: Iterable[Places]) -> CData:
+    """A dk_lattice of their elements."""
     copies = new_lattice()
-
-    def add(item: Any) -> None:
-        if isinstance(item, Element | Family | Lattice):
-            (item[:] if isinstance(item, Lattice) else item)._places.append_to(copies)
-        elif isinstance(item, Iterable) and not isinstance(item, str | bytes | os.PathLike):
-            for part in item:
-                add(part)
-        else:
-            raise TypeError(
-                f"{item!r} is no Element; see also driftkick.load and driftkick.from_at"
-            )
-
-    add(elements)
+    for source in sources:
+        source.append_to(copies)
     return copies
 
 

@@ -14,6 +14,7 @@ from ._handle import create
 from ._physics import OpticsOptions, optics_def, tracker_def
 from ._snapshot import Snapshot
 from ._structs import COORDINATES, Array, dtype_of, read, unknown
+from .element import Family
 from .errors import OpticsError
 from .parts import Pair, Vector
 from .table import Table, from_c
@@ -124,7 +125,7 @@ class Optics:
             raise KeyError(unknown("column", column, _COLUMNS))
         member, place = _COLUMNS[column]
         index: Any = slice(None), *place
-        return np.asarray(self._rows[member][index])
+        return np.array(self._rows[member][index])
 
     def __getattr__(self, column: str) -> NDArray[Any]:
         if column != "name" and column not in _COLUMNS:
@@ -142,7 +143,7 @@ class Optics:
     @property
     def modes(self) -> Array:
         """A 6 x 6 matrix for each row: z = orbit + modes @ normalised coordinates."""
-        return self._rows["modes"]
+        return self._rows["modes"].copy()
 
     @cached_property
     def equilibrium(self) -> Equilibrium:
@@ -155,8 +156,8 @@ class Optics:
         return Table({column: self[column] for column in ("name", *_COLUMNS)}, "optics")
 
     def rows(self, selection: Any) -> Table:
-        """Those of a pattern such as "BPM*", or of indices, a slice or a mask."""
-        return self.table().rows(selection)
+        """Those of a pattern such as "BPM*", or of a family, indices, a slice or a mask."""
+        return self.table().rows(selection.indices if isinstance(selection, Family) else selection)
 
     def to_pandas(self) -> pd.DataFrame:
         return self.table().to_pandas()

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._c import check, encode, ffi, lib
+from ._c import CData, check, encode, ffi, lib
 from ._structs import read, to_c
 
 Pair = tuple[float, float]
@@ -41,6 +41,11 @@ class Reference:
         """v / c."""
         fields = to_c("reference", self, ffi.typeof("dk_reference"))
         return float(lib.dk_reference_beta(ffi.new("dk_reference *", fields)))
+
+
+def reference_of(lattice: CData, index: int = 0) -> Reference:
+    """At an element of a dk_lattice."""
+    return read(Reference, lib.dk_lattice_reference_at(lattice, index))
 
 
 @dataclass(frozen=True)

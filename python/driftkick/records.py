@@ -26,8 +26,10 @@ _MOMENTS = dtype_of(ffi.typeof("dk_moments"))
 
 
 def _allocate(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    size = math.prod(shape) * dtype.itemsize
     try:
-        check(lib.dk_memory_check_host(min(math.prod(shape) * dtype.itemsize, 2**63)))
+        if size > 1 << 20:
+            check(lib.dk_memory_check_host(min(size, 2**63)))
     except MemoryError as error:
         error.add_note("Record fewer turns with `every`, or only `moments`, or give a file's name.")
         raise
@@ -98,6 +100,9 @@ class _Series:
         """Of each monitor [m]."""
         return self._lattice.s[self.element]
 
+    def _end_before(self, turn: int) -> None:
+        self._turns = range(self._turns.start, min(turn, self._turns.stop), self._turns.step)
+
     def _places(self, turns: NDArray[np.intp], monitors: NDArray[np.intp]) -> dict[str, Any]:
         columns = {"element": self.element, "name": self.name, "s": self.s}
         return {"turn": self.turn[turns], **{n: c[monitors] for n, c in columns.items()}}
@@ -131,13 +136,15 @@ class Record(_Series):
     @classmethod
     def for_run(cls, run: CData, watch: Watch, ids: NDArray[np.int64]) -> Self:
         """A new one, at which the run's arrays then point."""
-        record, turns, monitors, count = cls(watch), len(watch[0]), len(watch[1]), len(ids)
-        record.coordinates = _allocate((len(COORDINATES), turns, monitors, count), _DOUBLE)
+        record, count = cls(watch), len(ids)
+        record.coordinates = _allocate((6, len(watch[0]), len(watch[1]), count), _DOUBLE)
         record.id = ids
-        first, size = ffi.from_buffer("double[]", record.coordinates), turns * monitors * count
-        starts = [first + c * size for c in range(len(COORDINATES))]
-        run.arrays = turns, starts, monitors * count, count, 1
+        lib.dk_record_into(run, ffi.from_buffer(record.coordinates), count)
         return record
+
+    def _end_before(self, turn: int) -> None:
+        super()._end_before(turn)
+        self.coordinates = self.coordinates[:, : len(self._turns)]
 
     x, px, y, py, zeta, delta = map(_coordinate, range(len(COORDINATES)))
 
@@ -161,6 +168,10 @@ class MomentRecord(_Series, Moments):
         record._values = _allocate((len(watch[0]), len(watch[1])), _MOMENTS)
         run.arrays.moments = record._memory()
         return record
+
+    def _end_before(self, turn: int) -> None:
+        super()._end_before(turn)
+        self._values = self._values[: len(self._turns)]
 
     def table(self) -> Table:
         """A row for each place, as `--moments` writes."""

@@ -34,13 +34,15 @@ Monitors = Place | Family | slice | Iterable[Place]
 class Run:
     """What `Lattice.track` gives."""
 
-    __slots__ = ("_lattice", "_moments", "_record", "beam", "error", "turns")
+    __slots__ = ("_era", "_lattice", "_moments", "_record", "_span", "beam", "error", "turns")
 
     def __init__(self, lattice: Snapshot, beam: Beam, turns: int) -> None:
         self._lattice = lattice
         self.beam = beam  #: the one that was tracked, not a copy
         self.turns = turns
         self.error = 0.0  #: that the chosen integrators leave in a turn [m]
+        self._era = beam._era
+        self._span = (0, 0), (0, 0)  # the turn and the element at which it began, and ended
         self._record: Record | None = None
         self._moments: MomentRecord | None = None
 
@@ -58,20 +60,45 @@ class Run:
             raise StateError("no moments were kept; track with moments=True")
         return self._moments
 
+    def _particles(self) -> Table:
+        """Those that were alive when the run began, with the losses as of its end."""
+        with self.beam._handle.lock:
+            if self._era != self.beam._era:
+                raise StateError("the beam has been reset since this run, and its losses with it")
+            table = self.beam.table()
+        began, ended = ((turn << 32) + element for turn, element in self._span)
+        when = (table.lost_turn.astype(np.int64) << 32) + table.lost_element
+        later = when >= ended
+        table.lost_turn[later], table.lost_element[later], table.lost_cause[later] = -1, -1, "alive"
+        table.parameters["turn"] = self._span[1][0]
+        return table.rows((when < 0) | (when >= began))
+
     def losses(self) -> Table:
-        """A row for each particle that the beam has lost, with the element's `name` and `s`."""
-        table = self.beam.table()
+        """A row for each particle that this run lost, with `name` and `s` at the element's exit."""
+        table = self._particles()
         lost = table.rows(table.lost_turn >= 0)
-        if np.any(lost.lost_element >= self._lattice.count):
-            raise StateError("the beam lost particles in another lattice; see beam.table()")
-        places = {"name": self._lattice.names, "s": self._lattice.s}
+        places = {"name": self._lattice.names, "s": self._lattice.s[1:]}
         return Table({**{n: c[lost.lost_element] for n, c in places.items()}, **lost}, "beam")
 
     def plot(self, view: str | None = None, **options: Any) -> Figure:
-        """What was recorded, or else the final phase space; with "losses", the loss map."""
+        """What was recorded, or else the beam's phase space; with "losses", the loss map."""
         if view == "losses":
-            return self.beam.plot(view, **{"layout": self._lattice.layout, **options})
+            return self._particles().plot(view, **{"layout": self._lattice.layout, **options})
         return (self._moments or self._record or self.beam).plot(view, **options)
+
+    def _finish(self, particles: CData, turn: int, start: int, moved: bool) -> None:
+        if moved:
+            self.beam._origin, stop = self._lattice, lib.dk_beam_element(particles)
+            self._span = (turn, start), (lib.dk_beam_turn(particles), stop % self._lattice.count)
+
+    def _cut_short(self, error: BaseException) -> None:
+        """Keep the whole turns of a run that has failed or been stopped."""
+        self.turns = self._span[1][0] - self._span[0][0]
+        for series in self._record, self._moments:
+            if series is not None:
+                series._end_before(self._span[1][0])
+        error.run = self  # type: ignore[attr-defined]
+        error.add_note(f"The exception's `run` has the {self.turns:,} turns that were made.")
 
     def __repr__(self) -> str:
         parts = (part for part in (self.beam, self._record, self._moments) if part is not None)
@@ -120,27 +147,33 @@ def track(
         run.seed, run.every = whole("seed", seed, 0, 2**64 - 1), whole("every", every, 1)
     if record is None:
         record = monitors is not None and not moments
+    paths = None
+    if type(record) is not bool or type(moments) is not bool:
+        record, moments, paths = _sort_outputs(record, moments)
     with beam._handle.lock:
-        snapshot = lattice._snapshot()
-        result = Run(snapshot, beam, turns)
-        if start is not None or end is not None or lib.dk_beam_element(beam._handle.alone()):
+        snapshot, particles = lattice._snapshot(), beam._handle.alone()
+        result, turn = Run(snapshot, beam, turns), lib.dk_beam_turn(particles)
+        if start is not None or end is not None or lib.dk_beam_element(particles):
             _plan_route(run, lattice, snapshot, beam, start, end)
-        if record or moments:
-            watch = _plan_monitors(run, lattice, result, monitors)
+        if record or moments or paths:
+            watch = _plan_monitors(run, lattice, snapshot, turn, monitors)
             run.monitors = watched = ffi.new("size_t[]", watch[1])
             run.monitor_count, run.arrays.turn_count = len(watched), len(watch[0])
-            if record is True:
-                result._record = Record.for_run(run, watch, beam.id)
-            if moments is True:
-                result._moments = MomentRecord.for_run(run, watch)
-        if turns:
-            beam._origin = snapshot
-        if type(record) is bool and type(moments) is bool:
-            info = execute(lattice._store, beam, physics, run, progress)
-        else:
-            paths = _paths_of(record, moments)
-            with _files.writers(paths, snapshot.origin(0), beam._choice[1]) as writers:
-                info = execute(lattice._store, beam, physics, run, progress, writers)
+            result._record = Record.for_run(run, watch, beam.id) if record else None
+            result._moments = MomentRecord.for_run(run, watch) if moments else None
+        element = lib.dk_beam_element(particles)
+        try:
+            if paths:
+                with _files.writers(paths, snapshot.origin(0), beam._choice[1]) as writers:
+                    info = execute(lattice._store, beam, physics, run, progress, writers)
+            else:
+                info = execute(lattice._store, beam, physics, run, progress)
+            result._finish(particles, turn, run.start, moved=turns > 0)
+        except BaseException as error:
+            if (turn, element) != (lib.dk_beam_turn(particles), lib.dk_beam_element(particles)):
+                result._finish(particles, turn, run.start, moved=True)
+                result._cut_short(error)
+            raise
     result.error = info.error
     return result
 
@@ -168,20 +201,25 @@ def _plan_route(
         raise InputError("the lattice is a line, so the end must come after the start")
 
 
-def _plan_monitors(run: CData, lattice: Lattice, result: Run, monitors: Monitors | None) -> Watch:
+def _plan_monitors(
+    run: CData, lattice: Lattice, snapshot: Snapshot, turn: int, monitors: Monitors | None
+) -> Watch:
     if monitors is not None:
         places = lattice._places_of(monitors)
-    elif run.turns == 1 and run.end != _FULL_TURN:
-        places = (run.end,)
     else:
-        places = (result._lattice.count,)
-    turn, every = lib.dk_beam_turn(result.beam._handle.alone()), run.every
-    return range(turn + -turn % every, turn + run.turns, every), places, result._lattice
+        places = (run.end if run.turns == 1 and run.end != _FULL_TURN else snapshot.count,)
+    return range(turn + -turn % run.every, turn + run.turns, run.every), places, snapshot
 
 
-def _paths_of(record: bool | FilePath, moments: bool | FilePath) -> dict[int, str]:
-    wanted = {lib.DK_CONTENT_COORDINATES: record, lib.DK_CONTENT_MOMENTS: moments}
-    paths = {c: os.fspath(path) for c, path in wanted.items() if not isinstance(path, bool)}
+def _sort_outputs(record: object, moments: object) -> tuple[bool, bool, dict[int, str]]:
+    """Whether each is wanted in memory, and the files by their dk_content."""
+    in_memory, paths = [], {}
+    for content, wanted in (lib.DK_CONTENT_COORDINATES, record), (lib.DK_CONTENT_MOMENTS, moments):
+        if isinstance(wanted, str | os.PathLike):
+            paths[content] = os.fspath(wanted)
+        elif not isinstance(wanted, int | np.bool_ | None):
+            raise TypeError(f"record and moments take True or a file's name, not {wanted!r}")
+        in_memory.append(bool(wanted) and content not in paths)
     if len({os.path.realpath(path) for path in paths.values()}) < len(paths):
         raise InputError("record and moments need a file each")
-    return paths
+    return in_memory[0], in_memory[1], paths

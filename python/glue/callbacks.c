@@ -45,6 +45,16 @@ void dk_listen(dk_run *run, dk_listener *listener)
     run->user = listener;
 }
 
+void dk_record_into(dk_run *run, void *block, size_t particles)
+{
+    dk_record_arrays *arrays = &run->arrays;
+    arrays->stride = 1;
+    arrays->monitor_stride = particles;
+    arrays->turn_stride = particles * run->monitor_count;
+    for (size_t c = 0; c < DK_COORDINATES; c++)
+        arrays->coordinate[c] = (double *)block + c * arrays->turn_count * arrays->turn_stride;
+}
+
 dk_status dk_store_maps(void *user, size_t element, const dk_transport_map *own,
                         const dk_transport_map *accumulated)
 {

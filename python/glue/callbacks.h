@@ -15,6 +15,10 @@ typedef struct {
 /* Point the run's callbacks at the listener, which must outlive it. */
 void dk_listen(dk_run *run, dk_listener *listener);
 
+/* Point the run's arrays at doubles [coordinate][turn][monitor][particle], once it has its
+ * monitors and turn_count. */
+void dk_record_into(dk_run *run, void *block, size_t particles);
+
 /* For dk_transport_maps: `user` is an array with two maps for each element. */
 dk_status dk_store_maps(void *user, size_t element, const dk_transport_map *own,
                         const dk_transport_map *accumulated);

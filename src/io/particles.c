@@ -71,7 +71,9 @@ void dk_particles_copy(const dk_particles *to, const dk_particles *from)
 
 dk_status dk_particle_check(const dk_particles *particles, size_t index)
 {
-    for (int c = 0; c < DK_COORDINATES; c++)
+    /* Through a view, a particle may have been given what is not finite, and been lost for it. */
+    const bool lost = particles->lost_cause && particles->lost_cause[index] != DK_ALIVE;
+    for (int c = 0; c < DK_COORDINATES && !lost; c++)
         if (!isfinite(particles->coordinate[c][index]))
             return DK_FAIL(DK_BAD_INPUT, "%s is not finite; leave the particle out",
                            dk_coordinate_name(c));

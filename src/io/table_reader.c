@@ -35,7 +35,8 @@ static dk_status parse_value(const char *field, int array, const dk_particles *r
         return parse_cause(field, &rows->lost_cause[row]);
     if (!*field)
         return DK_FAIL(DK_BAD_INPUT, "the value is missing");
-    if (!dk_parse_field(field, &value) || !isfinite(value))
+    const bool may_be_lost = array < DK_ID && rows->lost_cause; /* dk_particle_check will tell */
+    if (!dk_parse_field(field, &value) || !(isfinite(value) || may_be_lost))
         return DK_FAIL(DK_BAD_INPUT, "'%.40s' is not a finite number", field);
     if (array < DK_ID) {
         rows->coordinate[array][row] = value;

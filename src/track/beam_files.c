@@ -126,6 +126,8 @@ dk_status dk_beam_write(dk_beam *beam, size_t first, size_t count, dk_writer *wr
         const dk_particles rows =
             dk_particles_in(ids + room, ids, count - done < room ? count - done : room);
         status = dk_beam_get(beam, first + done, &rows);
+        if (status == DK_OK) /* a view may have put in it what could not be read back */
+            status = dk_particles_check(&rows, first + done);
         if (status == DK_OK)
             status = dk_writer_add_particles(writer, place, &rows);
     }

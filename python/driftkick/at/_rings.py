@@ -5,14 +5,14 @@ Each is known by its image, which is a copy of its numbers, so no object of pyAT
 from copy import copy
 from typing import Any, NamedTuple
 
-from .. import _at
+from .. import _at, parts
 from .._c import CData, check, ffi, lib
 from .._handle import create
 from .._places import Store
 from ..errors import InputError
 
 _MOST_KEPT = 8
-_ELECTRON_MASS: float = lib.dk_lattice_def_default().reference.mass
+_ELECTRON_MASS: float = parts.Reference.of("electron").mass
 
 
 class Reference(NamedTuple):

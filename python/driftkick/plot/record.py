@@ -101,6 +101,7 @@ def turns(
         history.set(xlabel="Turn", ylabel=u.label(symbol(names[0])))
         history.locator_params(axis="x", integer=True)
         plane.set(xlabel=u.label(symbol(names[0])), ylabel=pu.label(symbol(names[1])))
+        plane.locator_params(axis="x", nbins=4)
         _draw_spectra(spectra, particles, names, u.size)
         spectra.set_ylabel(u.label("Amplitude"))
     caption(grid[0, 0], "; ".join([place, *count]))

@@ -72,7 +72,8 @@ dk_status image_convert(conversion fresh, conversion old)
         if (!found)
             status = put(fresh.lattice, i, f);
         else if (fresh.lattice != old.lattice)
-            status = dk_lattice_append(fresh.lattice, dk_lattice_element(old.lattice, found->index));
+            status =
+                dk_lattice_append(fresh.lattice, dk_lattice_element(old.lattice, found->index));
     }
     return status;
 }

@@ -50,8 +50,8 @@ typedef struct {
     const field *begin, *end;
 } conversion;
 
-/* Convert only the elements that `old` lacks. The fresh lattice is either the old one, if both images
- * have as many elements, or an empty one. */
+/* Convert only the elements that `old` lacks. The fresh lattice is either the old one, if both
+ * images have as many elements, or an empty one. */
 dk_status image_convert(conversion fresh, conversion old);
 
 #endif

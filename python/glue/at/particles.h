@@ -19,7 +19,8 @@ typedef struct __attribute__((packed)) {
     double coordinate[DK_COORDINATES];
 } at_loss;
 
-/* One that is not finite counts as lost in `element` on the beam's turn, and is added to `strays`. */
+/* One that is not finite counts as lost in `element` on the beam's turn, and is added to `strays`.
+ */
 dk_status particles_load(dk_beam *beam, at_array array, int32_t element, size_t *strays);
 
 /* Into the array that was loaded. `losses` holds zeros, or is NULL. */

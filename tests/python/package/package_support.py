@@ -5,9 +5,10 @@ import subprocess
 import sys
 import warnings
 
-import driftkick as dk
 import numpy as np
 from support import BUILD, RING, ROOT
+
+import driftkick as dk
 
 FODO, LINE = ROOT / "examples" / "fodo.madx", ROOT / "examples" / "line.madx"
 

@@ -5,12 +5,13 @@ import subprocess
 import sys
 
 import at
-import driftkick as dk
 import numpy as np
 import pytest
-from driftkick.at import from_at, lattice_track, to_at
 from support import BUILD, RING, ROOT, assert_close, line_of, sample
 from test_pyat import ELEMENTS
+
+import driftkick as dk
+from driftkick.at import from_at, lattice_track, to_at
 
 pytestmark = pytest.mark.filterwarnings("ignore::driftkick.DriftkickWarning", "ignore:AT tracking")
 

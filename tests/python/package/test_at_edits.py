@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import at
 import numpy as np
 import pytest
+from support import RING, assert_close, sample
+
 from driftkick import errors
 from driftkick._c import lib
 from driftkick.at import _rings, lattice_track
-from support import RING, assert_close, sample
 
 START = sample(3)
 

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import at
 import numpy as np
 import pytest
-from driftkick import errors
-from driftkick.at import element_track, lattice_pass, lattice_track
 from support import RING, assert_close, line_of, sample
 from test_pyat import ELEMENTS, A, B
+
+from driftkick import errors
+from driftkick.at import element_track, lattice_pass, lattice_track
 
 WIDE = (1e-2, 5e-4, 5e-3, 1e-3, 5e-3, 3e-3)  # the example loses some of such a beam
 

@@ -4,14 +4,15 @@ import copy
 import gc
 import pickle
 
-import driftkick as dk
 import numpy as np
 import pytest
-from driftkick._dlpack import capsule
 from package_support import FODO, LINE, host, load, output_of
 from support import ROOT, sample
 
-START = sample(40, (6e-3, 1e-4, 3e-3, 1e-4, 1e-3, 1e-2))  # some are lost
+import driftkick as dk
+from driftkick._dlpack import capsule
+
+START = sample(40, (20e-3, 5e-4, 6e-3, 1e-3, 0.1, 3e-2))  # some are lost, early and late
 
 
 @pytest.mark.parametrize("device", ["cpu", "auto"])
@@ -86,6 +87,7 @@ def test_numbers_are_widened_and_spread(device):
         ("ring.track(beam, every=0)", dk.InputError, "every"),
         ("ring.track(beam, radiation='yes')", dk.InputError, "quantum"),
         ("ring.track(beam, monitors=10**6)", IndexError, "no element"),
+        ("ring.track(beam, monitors=True)", TypeError, "names no element"),
         ("ring.track(beam, monitors=[])", dk.InputError, "no place"),
         ("ring.track(beam, monitors=load()['BPM'])", dk.InputError, "not in this lattice"),
         ("ring.track(beam, record='a.csv', moments='a.csv')", dk.InputError, "a file each"),
@@ -104,13 +106,19 @@ def test_bad_input(call, error, message, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_what_is_not_finite_in_a_view_is_lost():
+def test_what_is_not_finite_in_a_view_is_lost(tmp_path):
     beam = dk.Beam(np.zeros((6, 13)))
     beam.coordinates[:, :6][np.diag_indices(6)] = np.nan
     beam.coordinates[:, 6:12][np.diag_indices(6)] = np.inf
+    for store in pickle.dumps, lambda beam: beam.save(tmp_path / "beam.h5"):
+        with pytest.raises(dk.InputError, match="not finite"):
+            store(beam)
     result = load().track(beam, 3, monitors=["start", 9, "end"], record=True, moments=True)
     assert list(beam.alive) == [False] * 12 + [True]
     assert list(result.moments.count[:, -1]) == [1, 1, 1]
+    for name in "beam.h5", "beam.csv":
+        beam.save(tmp_path / name)
+        assert dk.Beam.load(tmp_path / name).table() == beam.copy().table() == beam.table()
 
 
 def test_records_are_the_beam_at_each_monitor(device):
@@ -122,7 +130,7 @@ def test_records_are_the_beam_at_each_monitor(device):
     result = ring.track(beam, 6, end=400, every=2, monitors=monitors, record=True, moments=True)
     record, moments = result.record, result.moments
     assert (list(record.turn), list(record.name[1:3])) == ([2, 4, 6], [ring[3].name, "end"])
-    assert 0 < result.losses().row_count == np.sum(~beam.alive) < 40
+    assert 0 < result.losses().row_count < np.sum(~beam.alive) < 40
     for row in range(3):
         ring.track(stepped, 2 if row else 1)
         for column, monitor in enumerate(monitors):
@@ -134,6 +142,37 @@ def test_records_are_the_beam_at_each_monitor(device):
             assert moments.count[row, column] == seen.sum()
             if seen.any():
                 np.testing.assert_allclose(moments.sigma[row, column], expected[:, seen].std(1))
+
+
+def test_a_run_has_its_own_losses(device):
+    ring, beam = load(), dk.Beam(START, device=device)
+    runs = [ring.track(beam, end=20), ring.track(beam), ring.track(beam, 30)]
+    lost = [run.losses() for run in runs]
+    assert all(table.row_count for table in lost)
+    assert sorted(np.concatenate([table.id for table in lost])) == list(beam.id[~beam.alive])
+    assert np.array_equal(lost[0].s, ring.s[lost[0].lost_element + 1])
+    beam.reset()
+    with pytest.raises(dk.StateError, match="reset"):
+        runs[0].losses()
+
+
+def test_a_refused_run_leaves_the_beam_where_it_was():
+    ring, beam = load(FODO), dk.Beam()
+    ring.track(beam, end=10, rf=True)
+    with pytest.raises(dk.InputError):
+        load(LINE).track(beam, start=0, rf=True)
+    assert ring.track(beam).beam.turn == 1
+    ring["rf"] = dk.drift("gap", 0.5)
+    with pytest.raises(dk.InputError, match="needs a cavity"):
+        ring.track(beam, rf=True)
+
+
+def test_arithmetic_in_place(device):
+    beam = dk.Beam(x=[1, 2], device=device)
+    x = beam.x
+    x *= [2, 3]
+    beam.x += 1
+    assert list(host(beam.x)) == [3, 7]
 
 
 def test_a_record_wider_than_the_buffer(device):

@@ -1,10 +1,11 @@
 """A live MAD-X, against its own twiss and tracking."""
 
-import driftkick as dk
 import numpy as np
 import pytest
 from cpymad.madx import Madx
 from support import assert_close
+
+import driftkick as dk
 
 RING = """
 beam, particle=ion, mass=3.7, charge=2, pc=5;

@@ -5,13 +5,14 @@ import dataclasses
 import pickle
 
 import at
-import driftkick as dk
 import numpy as np
 import pytest
-from driftkick._c import ffi
-from driftkick.element import FIELDS
 from package_support import FODO, host, load
 from support import ROOT, assert_close, line_of, pyat, sample
+
+import driftkick as dk
+from driftkick._c import ffi
+from driftkick.element import FIELDS
 
 LANGUAGES = sorted((ROOT / "tests/data/languages").glob("*.[mjly]*"))
 
@@ -139,6 +140,8 @@ def test_parts():
         ("ring['qf'][0].name = 'a\\0b'", dk.InputError),
         ("ring.variables['kfq'] = 1", KeyError),
         ("ring.variables['cells'] = 1", dk.InputError),
+        ("ring.variables.kqf = 1", AttributeError),
+        ("ring.variables.update(kqf=1, kfq=1)", KeyError),
         ("ring.energy = 1", dk.InputError),
         ("ring.append([dk.marker('M'), 'D'])", TypeError),
         ("ring.knob({'kqf': 1, ('bpm', 'k1'): 1}).value = 0.01", dk.InputError),
@@ -167,6 +170,37 @@ def test_inserting_and_removing():
     assert ring.tunes()[0] - tunes[0] == pytest.approx(shift, rel=1e-3)
     ring[1:] = []
     assert list(ring[:].name) == ["trim"]
+
+
+def test_joined_lattices_keep_their_particle():
+    ring = load(FODO)
+    twice = dk.Lattice([ring[:9], ring[9:], dk.marker("M"), ring])
+    assert twice.optics().slip_factor == pytest.approx(ring.optics().slip_factor)
+    assert dk.Lattice(ring, particle="muon").energy == ring.energy
+    with pytest.raises(dk.InputError, match="different particles"):
+        dk.Lattice([ring, load()])
+    assert list(dk.Lattice().s) == [0]
+
+
+def test_copies_of_arrays_are_ordinary():
+    ring = load(FODO)
+    strengths, optics = ring["qf"].k1.copy(), ring.optics()
+    for part in strengths[:3], optics.mux:
+        part *= 2
+    assert (strengths[0], optics.mux[-1]) == (1.04, optics.tune[0])
+    ring[0].update(k1l=0.2, length=1)
+    assert ring[0].k1 == 0.2
+
+
+def test_places_lapse_when_they_may_mean_other_elements():
+    ring = load(FODO)
+    by_index, by_name, family = ring.knob({(0, "k1"): 1}), ring.knob({("qf", "k1"): 1}), ring["qd"]
+    ring[:] = ring[::-1]
+    for stale in lambda: family.k1, lambda: setattr(copy.deepcopy(by_index), "value", 1):
+        with pytest.raises(dk.StateError):
+            stale()
+    by_name.value = 0.01
+    assert ring[-1].k1 == 0.53
 
 
 def test_a_knob():

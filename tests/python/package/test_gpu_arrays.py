@@ -2,11 +2,12 @@
 
 import gc
 
-import driftkick as dk
 import numpy as np
 import pytest
 from package_support import load, output_of
 from support import devices, sample
+
+import driftkick as dk
 
 pytestmark = pytest.mark.skipif("cuda:0" not in devices(), reason="there is no GPU")
 

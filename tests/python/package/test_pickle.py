@@ -6,10 +6,11 @@ import shutil
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-import driftkick as dk
 import numpy as np
 import pytest
 from support import ROOT, sample
+
+import driftkick as dk
 
 DATA = ROOT / "tests/data"
 FILES = [*sorted((DATA / "languages").iterdir()), *DATA.glob("line.*"), ROOT / "examples/ring.json"]

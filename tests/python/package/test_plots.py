@@ -4,17 +4,18 @@ import io
 import os
 import sys
 
-import driftkick as dk
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from cpymad.madx import Madx
+from support import AT, BUILD, MADX, OURS, ROOT, TRACKCPP, assert_close, run
+
+import driftkick as dk
 from driftkick.errors import InputError
 from driftkick.plot import VIEWS
 from driftkick.plot.command import main
 from driftkick.table import Table, read
-from support import AT, BUILD, MADX, OURS, ROOT, TRACKCPP, assert_close, run
 
 FODO = ROOT / "examples/fodo.madx"
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

@@ -2,11 +2,12 @@
 
 import json
 
-import driftkick as dk
 import numpy as np
 import pytest
 from package_support import FODO, LINE, load
 from support import AT, RING, as_csv, run, sample
+
+import driftkick as dk
 
 SIGMA = {"x": 4e-3, "y": 2e-3, "delta": 1e-2}  # wide enough to lose some
 WIDE = "--bunch 70 --sigma x=4e-3,y=2e-3,delta=1e-2 --seed 5"

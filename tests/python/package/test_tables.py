@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 import support
 from cpymad.madx import Madx
+from support import RING, ROOT, run
+
 from driftkick.errors import InputError
 from driftkick.table import Table, read
-from support import RING, ROOT, run
 
 
 @pytest.fixture

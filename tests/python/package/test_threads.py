@@ -5,10 +5,11 @@ import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import driftkick as dk
 import pytest
 from package_support import FODO, load, output_of, python
 from support import sample
+
+import driftkick as dk
 
 FOR_EVER = 2_000_000_000
 
@@ -125,6 +126,57 @@ except KeyboardInterrupt:
         child.send_signal(signal.SIGINT)
         assert child.communicate(timeout=60)[0].strip() == "True"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stopped_run_keeps_its_records(device):
+    def stop(fraction):
+        raise EnoughError
+
+    ring, beam = load(), dk.Beam(sample(5), device=device)
+    twin, options = beam.copy(), {"record": True, "moments": True, "every": 1000}
+    with pytest.raises(EnoughError) as stopped:
+        ring.track(beam, 1e8, progress=stop, **options)
+    kept, whole = stopped.value.run, ring.track(twin, beam.turn, **options)
+    assert 0 < kept.turns == beam.turn
+    assert (kept.record.table(), kept.moments.table()) == (
+        whole.record.table(),
+        whole.moments.table(),
+    )
+
+
+def test_a_signal_never_leaves_half_an_edit():
+    script = """
+import signal
+def interrupt(*_):
+    raise KeyboardInterrupt
+signal.signal(signal.SIGALRM, interrupt)
+for n in range(1, 200):
+    own = ring.copy()
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 1e-5 * n)
+        own["QF1"].k1 = 1
+        own["QF1"].tilt = 1
+        del own["BPM"]
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except KeyboardInterrupt:
+        pass
+    assert len({*own["QF1"].k1}) == len({*own["QF1"].tilt}) == 1 and len(own) in (800, 880)
+"""
+    assert output_of(script)[0] == ""
+
+
+def test_a_finaliser_in_a_cycle_can_use_its_objects():
+    script = """
+import gc
+class Session:
+    def __del__(self):
+        print(self.ring.track(self.beam).beam.moments().count)
+beam, session = dk.Beam.gaussian(10_000, device="cpu"), Session()
+session.beam, session.ring, session.cycle = beam, ring, session
+del beam, ring, session
+gc.collect()
+"""
+    assert output_of(script)[0] == "10000\n"
 
 
 def test_a_long_run_shows_a_bar():

@@ -2,11 +2,12 @@
 
 import pickle
 
-import driftkick as dk
 import numpy as np
 import pytest
 import xtrack as xt
 from support import OURS, assert_close, sample
+
+import driftkick as dk
 
 START = dict(zip(OURS, sample(8, (2e-3, 2e-4, 2e-3, 2e-4, 0.1, 1e-3)), strict=True))
 
