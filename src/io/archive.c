@@ -30,19 +30,28 @@ dk_kept_file *dk_archive_add(dk_archive *archive, const char *path)
     dk_kept_file *file = calloc(1, sizeof *file + size);
     if (!file)
         return NULL;
+    atomic_init(&file->users, 1);
     memcpy(file->path, path, size);
     file->next = archive->first;
     return archive->first = file;
 }
 
+dk_archive dk_archive_copy(const dk_archive *archive)
+{
+    if (archive->first)
+        atomic_fetch_add(&archive->first->users, 1);
+    return *archive;
+}
+
 void dk_archive_free(dk_archive *archive)
 {
-    while (archive->first) {
+    while (archive->first && atomic_fetch_sub(&archive->first->users, 1) == 1) {
         dk_kept_file *file = archive->first;
         archive->first = file->next;
         dk_buffer_free(&file->bytes);
         free(file);
     }
+    archive->first = NULL;
 }
 
 dk_file_facts dk_file_facts_of(const char *path)

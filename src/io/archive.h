@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ typedef struct {
 } dk_file_facts;
 
 typedef struct dk_kept_file {
+    atomic_size_t users; /* archives that start here, and files that come before it */
     struct dk_kept_file *next;
     dk_file_facts facts;
     dk_buffer bytes; /* unpacked */
@@ -20,7 +22,8 @@ typedef struct dk_kept_file {
     char path[];
 } dk_kept_file;
 
-/* All zeros is an empty one. Once sealed it never changes, and no other file exists for it. */
+/* All zeros is an empty one. It grows at the front, so copies share the files that they have in
+ * common. One that is sealed never grows, and no other file exists for it. */
 typedef struct {
     dk_kept_file *first;
     bool sealed;
@@ -31,10 +34,11 @@ typedef struct {
 void dk_archive_use(dk_archive *archive);
 dk_archive *dk_archive_in_use(void);
 
-/* NULL if it is not there; and without memory. */
+/* The latest of that path, which hides any other. NULL if there is none; and without memory. */
 dk_kept_file *dk_archive_find(const dk_archive *archive, const char *path);
 dk_kept_file *dk_archive_add(dk_archive *archive, const char *path);
 
+dk_archive dk_archive_copy(const dk_archive *archive);
 void dk_archive_free(dk_archive *archive);
 
 /* All zeros if there is no such file. */

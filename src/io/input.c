@@ -70,22 +70,27 @@ dk_status dk_input_peek(dk_input *input, size_t size, const char **bytes, size_t
     return DK_OK;
 }
 
-static dk_status open_file(dk_input *input, const dk_archive *archive)
+/* What the archive has may be shared, so a file from the disk goes into a new entry. */
+static dk_status open_file(dk_input *input, dk_archive *archive)
 {
     const char *path = input->path;
-    if (archive) {
-        (void)dk_file_facts_of(path); /* which adds it */
-        dk_kept_file *kept = dk_archive_find(archive, path);
-        input->kept = kept && (kept->whole || kept->bytes.size == 0) ? kept : NULL;
-        if (kept && kept->whole)
-            return DK_OK;
-        if (archive->sealed)
-            return DK_FAIL(DK_BAD_INPUT,
-                           "%s: it is not among the files that the lattice was read from", path);
-    }
+    input->kept = archive ? dk_archive_find(archive, path) : NULL;
+    if (input->kept && input->kept->whole)
+        return DK_OK;
+    if (archive && archive->sealed)
+        return DK_FAIL(DK_BAD_INPUT, "%s: it is not among the files that the lattice was read from",
+                       path);
     input->file = gzopen(path, "rbe");
-    return input->file ? DK_OK
-                       : DK_FAIL(DK_BAD_INPUT, "%s: cannot open it: %s", path, strerror(errno));
+    if (!input->file)
+        return DK_FAIL(DK_BAD_INPUT, "%s: cannot open it: %s", path, strerror(errno));
+    if (!archive)
+        return DK_OK;
+    const dk_file_facts facts = dk_file_facts_of(path);
+    input->kept = dk_archive_add(archive, path);
+    if (!input->kept)
+        return DK_OUT_OF_MEMORY();
+    input->kept->facts = facts;
+    return DK_OK;
 }
 
 dk_status dk_input_open(dk_input *input, const char *path)

@@ -45,7 +45,6 @@ void dk_reading_release(dk_reading *reading)
 {
     if (!reading || atomic_fetch_sub(&reading->users, 1) > 1)
         return;
-    dk_archive_free(&reading->archive);
     dk_buffer_free(&reading->paths);
     dk_buffer_free(&reading->format);
     dk_buffer_free(&reading->sequence);
@@ -53,12 +52,12 @@ void dk_reading_release(dk_reading *reading)
     free(reading);
 }
 
-dk_status dk_knobs_begin(dk_lattice *lattice, dk_reading *reading)
+dk_status dk_knobs_begin(dk_lattice *lattice, dk_reading *reading, const dk_archive *archive)
 {
     dk_knobs *knobs = *dk_lattice_knobs(lattice);
     const dk_names *names = &knobs->recipe.variables->names;
     knobs->reading = share(reading);
-    reading->archive.sealed = true;
+    knobs->archive = dk_archive_copy(archive);
     for (dk_symbol i = 0; i < dk_names_count(names); i++) {
         const char *name = dk_names_text(names, i);
         DK_TRY(dk_names_add(&reading->variables, name, strlen(name), &(dk_symbol){0}));
@@ -78,6 +77,7 @@ dk_status dk_knobs_copy(const dk_knobs *knobs, dk_knobs **out)
     if (!copy)
         return DK_OUT_OF_MEMORY();
     copy->reading = share(knobs->reading);
+    copy->archive = dk_archive_copy(&knobs->archive);
     copy->built_count = knobs->built_count;
     DK_TRY(dk_buffer_append(&copy->names, knobs->names.data, knobs->names.size));
     return dk_buffer_append(&copy->values, knobs->values.data, knobs->values.size);
@@ -98,16 +98,17 @@ void dk_knobs_free(dk_knobs *knobs)
         return;
     drop_model(knobs);
     dk_reading_release(knobs->reading);
+    dk_archive_free(&knobs->archive);
     dk_buffer_free(&knobs->names);
     dk_buffer_free(&knobs->values);
     free(knobs);
 }
 /* NOLINTEND(misc-no-recursion) */
 
-static dk_status build(const dk_knobs *knobs, dk_lattice *lattice)
+static dk_status build(dk_knobs *knobs, dk_lattice *lattice)
 {
     const dk_read_def *options = &knobs->reading->options;
-    dk_archive_use(&knobs->reading->archive);
+    dk_archive_use(&knobs->archive);
     const dk_status status = knobs->recipe.build(knobs->recipe.model, options, lattice);
     dk_archive_use(NULL);
     DK_TRY(status);
@@ -118,7 +119,7 @@ static dk_status build(const dk_knobs *knobs, dk_lattice *lattice)
 }
 
 /* The caller destroys *out even on failure. */
-static dk_status build_anew(const dk_knobs *knobs, dk_lattice **out)
+static dk_status build_anew(dk_knobs *knobs, dk_lattice **out)
 {
     const dk_lattice_def def = dk_lattice_def_default();
     dk_lattice_destroy(out);
@@ -134,15 +135,13 @@ static dk_status find_variable(const dk_knobs *knobs, const char *name, dk_symbo
                    knobs ? "" : ": its format has none");
 }
 
-/* Some variables come to exist only in a build with other values. */
+/* A variable that was set may be one that only a build with other values has. */
 static dk_status set_again(dk_knobs *knobs)
 {
     const double *value = (const double *)knobs->values.data;
     for (const char *name = NULL; (name = dk_texts_next(&knobs->names, name)); value++) {
         dk_symbol symbol = 0;
-        if (find_variable(knobs, name, &symbol) != DK_OK)
-            DK_TRY(build_anew(knobs, &knobs->built));
-        DK_TRY(find_variable(knobs, name, &symbol));
+        DK_TRY(dk_variables_symbol(knobs->recipe.variables, name, strlen(name), &symbol));
         dk_variables_define(knobs->recipe.variables, symbol, (dk_expression){.value = *value});
     }
     return knobs->names.size > 0 ? build_anew(knobs, &knobs->built) : DK_OK;
@@ -150,7 +149,8 @@ static dk_status set_again(dk_knobs *knobs)
 
 static dk_status read_again(dk_knobs *knobs)
 {
-    DK_TRY(dk_reading_run(knobs->reading, &knobs->built));
+    dk_archive kept = {knobs->archive.first, .sealed = true};
+    DK_TRY(dk_reading_run(knobs->reading, &kept, &knobs->built));
     dk_knobs **fresh = dk_lattice_knobs(knobs->built);
     knobs->recipe = (*fresh)->recipe;
     free(*fresh); /* it holds nothing else yet */
@@ -200,12 +200,12 @@ static bool keeps_energy(const dk_lattice *lattice)
     return true;
 }
 
-static bool revise(const dk_knobs *knobs, dk_lattice **out)
+static bool revise(dk_knobs *knobs, dk_lattice **out)
 {
     const dk_recipe *recipe = &knobs->recipe;
     const dk_lattice_def def = dk_lattice_def_default();
     dk_lattice *scratch = NULL;
-    dk_archive_use(&knobs->reading->archive);
+    dk_archive_use(&knobs->archive);
     const bool revised = recipe->revise && recipe->variables->trace.current &&
                          keeps_energy(knobs->built) && dk_lattice_create(&def, &scratch) == DK_OK &&
                          dk_lattice_copy(knobs->built, out) == DK_OK &&

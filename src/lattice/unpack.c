@@ -173,7 +173,7 @@ static dk_status take_knobs(unpacker *u, dk_knobs **out)
     DK_TRY(require(reading->paths.size > 0 && knobs->values.size == set * sizeof(double)));
     DK_TRY(take_record(u, DK_PACKED_OPTIONS, &reading->options));
     DK_TRY(take(u, &knobs->built_count, sizeof knobs->built_count));
-    return take_files(u, &reading->archive);
+    return take_files(u, &knobs->archive);
 }
 
 static dk_status take_element(unpacker *u, dk_lattice *lattice)

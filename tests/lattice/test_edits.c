@@ -3,6 +3,7 @@
 #include "support/rig.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 /* q, a gap, b, a gap, c, then d at the very end. */
 static const char LINE[] =
@@ -201,6 +202,59 @@ static void copies_are_independent_in_any_thread(void **state)
     dk_lattice_destroy(&copy);
 }
 
+static const char BRANCHES[] = "function r = branches\n"
+                               "stage = 0; r = {atdrift('d', 1, 'Energy', 3e9)};\n"
+                               "if stage > 0, k = 0.5; r = [r; {atquadrupole('q', 1, k)}]; end\n"
+                               "if stage > 1, r = [r; extension(2)]; end\n";
+
+static dk_lattice *unpacked(const dk_lattice *lattice)
+{
+    static char bytes[8192];
+    size_t size = 0;
+    dk_lattice *back = NULL;
+    assert_ok(dk_lattice_pack(lattice, bytes, sizeof bytes, &size));
+    assert_in_range(size, 1, sizeof bytes);
+    assert_ok(dk_lattice_unpack(bytes, size, &back));
+    return back;
+}
+
+static void a_copy_has_the_variables_of_a_branch_that_was_left(void **state)
+{
+    (void)state;
+    dk_lattice *line = NULL, *copy = NULL;
+    assert_ok(dk_lattice_read(scratch_file("branches.m", BRANCHES), NULL, &line));
+    assert_ok(dk_lattice_set_variable(line, "stage", 1));
+    assert_ok(dk_lattice_set_variable(line, "k", 0.7));
+    assert_ok(dk_lattice_set_variable(line, "stage", 0));
+    assert_ok(dk_lattice_copy(line, &copy));
+    assert_ok(dk_lattice_set_variable(copy, "stage", 1));
+    assert_near(dk_lattice_element(copy, 1)->normal[1], 0.7, 0);
+    dk_lattice_destroy(&copy);
+    dk_lattice_destroy(&line);
+}
+
+static void a_branch_may_call_a_new_file_unless_it_was_unpacked(void **state)
+{
+    (void)state;
+    dk_lattice *line = NULL, *copy = NULL;
+    const char *path = scratch_file("extension.m", "function r = extension(l)\n"
+                                                   "r = {atdrift('e', l)};\n");
+    assert_ok(dk_lattice_read(scratch_file("branches.m", BRANCHES), NULL, &line));
+    assert_ok(dk_lattice_copy(line, &copy));
+    dk_lattice *early = unpacked(line);
+    assert_fails(dk_lattice_set_variable(early, "stage", 2), DK_BAD_INPUT, "'extension'");
+    assert_ok(dk_lattice_set_variable(line, "stage", 2));
+    assert_ok(dk_lattice_set_variable(copy, "stage", 2));
+    assert_int_equal(remove(path), 0);
+    dk_lattice *late = unpacked(line), *all[] = {line, copy, late};
+    for (size_t i = 0; i < DK_COUNT_OF(all); i++) {
+        assert_ok(dk_lattice_set_variable(all[i], "k", 0.7));
+        assert_near(dk_lattice_length(all[i]), 4, 0);
+        dk_lattice_destroy(&all[i]);
+    }
+    dk_lattice_destroy(&early);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +264,8 @@ int main(void)
         cmocka_unit_test(insertions_and_removals_outlive_variables),
         cmocka_unit_test(an_element_of_another_kind_no_longer_follows),
         cmocka_unit_test(edits_that_cannot_be_kept_stop_the_change),
+        cmocka_unit_test(a_copy_has_the_variables_of_a_branch_that_was_left),
+        cmocka_unit_test(a_branch_may_call_a_new_file_unless_it_was_unpacked),
         cmocka_unit_test(copies_are_independent_in_any_thread)};
     return run_on_every_device(tests, DK_COUNT_OF(tests));
 }

@@ -17,20 +17,22 @@ dk_status dk_overrides_offer(dk_overrides *overrides, const char *name, double *
     dk_symbol symbol = 0;
     variables->external = value_in_file;
     variables->user = overrides;
-    DK_TRY(dk_buffer_reserve(&overrides->values, sizeof *number));
-    DK_TRY(dk_buffer_reserve(&overrides->latest, sizeof *number));
     DK_TRY(dk_variables_symbol(variables, name, strlen(name), &symbol));
-    if (symbol == overrides->values.size / sizeof *number) {
+    const size_t extra =
+        dk_names_count(&variables->names) * sizeof *number - overrides->values.size;
+    DK_TRY(dk_buffer_reserve(&overrides->latest, extra));
+    DK_TRY(dk_buffer_append(&overrides->values, NULL, extra));
+    (void)dk_buffer_append(&overrides->latest, NULL, extra);
+    if (!dk_variable_of(variables, symbol)->defined) {
         dk_expression definition;
         const uint32_t begun = dk_expression_begin(variables);
-        (void)dk_buffer_append(&overrides->values, number, sizeof *number);
-        (void)dk_buffer_append(&overrides->latest, number, sizeof *number);
+        ((double *)overrides->values.data)[symbol] = *number;
         DK_TRY(dk_push_external(variables, symbol, 0));
         DK_TRY(dk_expression_end(variables, begun, &definition));
         dk_variables_define(variables, symbol, definition);
     }
     const dk_variable *variable = dk_variable_of(variables, symbol);
-    if (variable->defined && variable->definition.count == 0)
+    if (variable->definition.count == 0)
         *number = variable->definition.value;
     ((double *)overrides->latest.data)[symbol] = *number;
     return DK_OK;

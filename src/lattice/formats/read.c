@@ -161,14 +161,13 @@ static dk_status finish(dk_source *source)
     return periods ? dk_lattice_repeat(lattice, periods) : DK_OK;
 }
 
-static dk_status read_source(dk_source *source, dk_reading *reading)
+static dk_status read_source(dk_source *source, const char *path, bool again)
 {
-    const char *path = reading->paths.data;
     const format *found = NULL;
     bool guessed = false;
     DK_TRY(dk_input_open(&source->input, path));
     DK_TRY(find_format(source, &found, &guessed));
-    if (!found->has_variables && reading->archive.sealed)
+    if (!found->has_variables && again)
         return DK_FAIL(DK_BAD_INPUT, "%s: its format has no variables", path);
     if (!found->has_variables)
         dk_input_keep_no_more(&source->input);
@@ -190,7 +189,7 @@ static dk_status read_source(dk_source *source, dk_reading *reading)
     return status == DK_OK ? DK_OK : DK_FAIL_AT(status, "%s", path);
 }
 
-dk_status dk_reading_run(dk_reading *reading, dk_lattice **out)
+dk_status dk_reading_run(const dk_reading *reading, dk_archive *archive, dk_lattice **out)
 {
     dk_buffer more = {0};
     dk_source source = {.options = reading->options, .def = dk_lattice_def_default()};
@@ -201,9 +200,9 @@ dk_status dk_reading_run(dk_reading *reading, dk_lattice **out)
          status == DK_OK && (path = dk_texts_next(&reading->paths, path)); source.more_count++)
         status = dk_buffer_append(&more, (const void *)&path, sizeof path);
     source.more_paths = (const char *const *)more.data;
-    dk_archive_use(&reading->archive);
+    dk_archive_use(archive);
     if (status == DK_OK)
-        status = read_source(&source, reading);
+        status = read_source(&source, reading->paths.data, archive->sealed);
     dk_archive_use(NULL);
     dk_input_close(&source.input);
     dk_buffer_free(&more);
@@ -213,18 +212,32 @@ dk_status dk_reading_run(dk_reading *reading, dk_lattice **out)
     return status;
 }
 
-static dk_status read_first_time(dk_reading *reading, const dk_read_def *def, dk_lattice **out)
+static dk_status describe(dk_reading *reading, const char *const *paths, size_t count,
+                          const dk_read_def *def)
 {
-    if (def && def->format)
-        DK_TRY(dk_texts_add(&reading->format, def->format));
-    if (def && def->sequence)
-        DK_TRY(dk_texts_add(&reading->sequence, def->sequence));
     reading->options = def ? *def : (dk_read_def){0};
     reading->options.format = reading->options.sequence = NULL;
-    DK_TRY(dk_reading_run(reading, out));
-    const dk_status status = *dk_lattice_knobs(*out) ? dk_knobs_begin(*out, reading) : DK_OK;
+    for (size_t i = 0; i < count; i++)
+        DK_TRY(dk_texts_add(&reading->paths, paths[i]));
+    if (def && def->format)
+        DK_TRY(dk_texts_add(&reading->format, def->format));
+    return def && def->sequence ? dk_texts_add(&reading->sequence, def->sequence) : DK_OK;
+}
+
+/* It takes over the archive. */
+static dk_status read_first_time(const char *const *paths, size_t count, const dk_read_def *def,
+                                 dk_archive *archive, dk_lattice **out)
+{
+    dk_reading *reading = dk_reading_create();
+    dk_status status = reading ? describe(reading, paths, count, def) : DK_OUT_OF_MEMORY();
+    if (status == DK_OK)
+        status = dk_reading_run(reading, archive, out);
+    if (status == DK_OK && *dk_lattice_knobs(*out))
+        status = dk_knobs_begin(*out, reading, archive);
     if (status != DK_OK)
         dk_lattice_destroy(out);
+    dk_reading_release(reading);
+    dk_archive_free(archive);
     return status;
 }
 
@@ -234,40 +247,25 @@ dk_status dk_lattice_read_files(const char *const *paths, size_t count, const dk
     *out = NULL;
     if (count == 0)
         return DK_FAIL(DK_BAD_INPUT, "no lattice file is given");
-    dk_reading *reading = dk_reading_create();
-    dk_status status = reading ? DK_OK : DK_OUT_OF_MEMORY();
-    for (size_t i = 0; i < count && status == DK_OK; i++)
-        status = dk_texts_add(&reading->paths, paths[i]);
-    if (status == DK_OK)
-        status = read_first_time(reading, def, out);
-    dk_reading_release(reading);
-    return status;
-}
-
-static dk_status keep_text(dk_reading *reading, const char *name, const char *text, size_t size)
-{
-    if (size > DK_MAX_LATTICE_BYTES)
-        return DK_FAIL(DK_BAD_INPUT, "%s: the text is larger than the limit of %d MiB", name,
-                       DK_MAX_LATTICE_BYTES >> 20);
-    dk_kept_file *file = dk_archive_add(&reading->archive, name);
-    if (!file)
-        return DK_OUT_OF_MEMORY();
-    file->facts = (dk_file_facts){.regular = true, .device = UINT64_MAX, .size = size};
-    file->whole = true;
-    DK_TRY(dk_buffer_append(&file->bytes, text, size));
-    return dk_texts_add(&reading->paths, name);
+    return read_first_time(paths, count, def, &(dk_archive){0}, out);
 }
 
 dk_status dk_lattice_read_text(const char *name, const char *text, size_t size,
                                const dk_read_def *def, dk_lattice **out)
 {
     *out = NULL;
-    dk_reading *reading = dk_reading_create();
-    dk_status status = reading ? keep_text(reading, name, text, size) : DK_OUT_OF_MEMORY();
-    if (status == DK_OK)
-        status = read_first_time(reading, def, out);
-    dk_reading_release(reading);
-    return status;
+    if (size > DK_MAX_LATTICE_BYTES)
+        return DK_FAIL(DK_BAD_INPUT, "%s: the text is larger than the limit of %d MiB", name,
+                       DK_MAX_LATTICE_BYTES >> 20);
+    dk_archive archive = {0};
+    dk_kept_file *file = dk_archive_add(&archive, name);
+    if (!file || dk_buffer_append(&file->bytes, text, size) != DK_OK) {
+        dk_archive_free(&archive);
+        return DK_OUT_OF_MEMORY();
+    }
+    file->facts = (dk_file_facts){.regular = true, .device = UINT64_MAX, .size = size};
+    file->whole = true;
+    return read_first_time(&name, 1, def, &archive, out);
 }
 
 dk_status dk_lattice_read(const char *path, const dk_read_def *def, dk_lattice **out)
