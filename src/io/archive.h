@@ -13,19 +13,18 @@ typedef struct {
     uint64_t device, inode, size;
 } dk_file_facts;
 
-typedef struct dk_kept_file {
-    atomic_size_t users; /* archives that start here, and files that come before it */
-    struct dk_kept_file *next;
+/* Copies of an archive share it, and then it never changes. */
+typedef struct {
+    atomic_size_t users;
     dk_file_facts facts;
     dk_buffer bytes; /* unpacked */
     bool whole;      /* they are all there */
     char path[];
 } dk_kept_file;
 
-/* All zeros is an empty one. It grows at the front, so copies share the files that they have in
- * common. One that is sealed never grows, and no other file exists for it. */
+/* All zeros is an empty one. Once sealed it never changes, and no other file exists for it. */
 typedef struct {
-    dk_kept_file *first;
+    dk_buffer files; /* dk_kept_file *, in the order of their paths */
     bool sealed;
 } dk_archive;
 
@@ -34,11 +33,14 @@ typedef struct {
 void dk_archive_use(dk_archive *archive);
 dk_archive *dk_archive_in_use(void);
 
-/* The latest of that path, which hides any other. NULL if there is none; and without memory. */
+/* NULL past the last, and if it is not there. */
+dk_kept_file *dk_archive_file(const dk_archive *archive, size_t index);
 dk_kept_file *dk_archive_find(const dk_archive *archive, const char *path);
+
+/* An empty file, in place of any that has this path. NULL without memory. */
 dk_kept_file *dk_archive_add(dk_archive *archive, const char *path);
 
-dk_archive dk_archive_copy(const dk_archive *archive);
+dk_status dk_archive_copy(const dk_archive *archive, dk_archive *copy);
 void dk_archive_free(dk_archive *archive);
 
 /* All zeros if there is no such file. */

@@ -70,23 +70,24 @@ dk_status dk_input_peek(dk_input *input, size_t size, const char **bytes, size_t
     return DK_OK;
 }
 
-/* What the archive has may be shared, so a file from the disk goes into a new entry. */
 static dk_status open_file(dk_input *input, dk_archive *archive)
 {
     const char *path = input->path;
-    input->kept = archive ? dk_archive_find(archive, path) : NULL;
-    if (input->kept && input->kept->whole)
+    dk_kept_file *kept = archive ? dk_archive_find(archive, path) : NULL;
+    if (kept && kept->whole) {
+        input->kept = kept;
         return DK_OK;
+    }
     if (archive && archive->sealed)
         return DK_FAIL(DK_BAD_INPUT, "%s: it is not among the files that the lattice was read from",
                        path);
     input->file = gzopen(path, "rbe");
     if (!input->file)
         return DK_FAIL(DK_BAD_INPUT, "%s: cannot open it: %s", path, strerror(errno));
-    if (!archive)
+    if (!archive || (kept && kept->bytes.size > 0)) /* which another input is filling */
         return DK_OK;
     const dk_file_facts facts = dk_file_facts_of(path);
-    input->kept = dk_archive_add(archive, path);
+    input->kept = dk_archive_add(archive, path); /* as one with facts alone may be shared */
     if (!input->kept)
         return DK_OUT_OF_MEMORY();
     input->kept->facts = facts;

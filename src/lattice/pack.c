@@ -113,9 +113,8 @@ static void put_knobs(packer *p, const dk_lattice *lattice, const dk_knobs *knob
     put_buffer(p, &knobs->values);
     put_record(p, DK_PACKED_OPTIONS, &reading->options);
     put(p, &knobs->built_count, sizeof knobs->built_count);
-    for (const dk_kept_file *file = knobs->archive.first; file; file = file->next) {
-        if (dk_archive_find(&knobs->archive, file->path) != file)
-            continue;
+    const dk_kept_file *file = NULL;
+    for (size_t i = 0; (file = dk_archive_file(&knobs->archive, i)); i++) {
         put_byte(p, true);
         put_blob(p, file->path, strlen(file->path) + 1);
         put_record(p, DK_PACKED_FACTS, &file->facts);

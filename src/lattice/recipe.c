@@ -57,7 +57,7 @@ dk_status dk_knobs_begin(dk_lattice *lattice, dk_reading *reading, const dk_arch
     dk_knobs *knobs = *dk_lattice_knobs(lattice);
     const dk_names *names = &knobs->recipe.variables->names;
     knobs->reading = share(reading);
-    knobs->archive = dk_archive_copy(archive);
+    DK_TRY(dk_archive_copy(archive, &knobs->archive));
     for (dk_symbol i = 0; i < dk_names_count(names); i++) {
         const char *name = dk_names_text(names, i);
         DK_TRY(dk_names_add(&reading->variables, name, strlen(name), &(dk_symbol){0}));
@@ -77,8 +77,8 @@ dk_status dk_knobs_copy(const dk_knobs *knobs, dk_knobs **out)
     if (!copy)
         return DK_OUT_OF_MEMORY();
     copy->reading = share(knobs->reading);
-    copy->archive = dk_archive_copy(&knobs->archive);
     copy->built_count = knobs->built_count;
+    DK_TRY(dk_archive_copy(&knobs->archive, &copy->archive));
     DK_TRY(dk_buffer_append(&copy->names, knobs->names.data, knobs->names.size));
     return dk_buffer_append(&copy->values, knobs->values.data, knobs->values.size);
 }
@@ -149,7 +149,7 @@ static dk_status set_again(dk_knobs *knobs)
 
 static dk_status read_again(dk_knobs *knobs)
 {
-    dk_archive kept = {knobs->archive.first, .sealed = true};
+    dk_archive kept = {.files = knobs->archive.files, .sealed = true};
     DK_TRY(dk_reading_run(knobs->reading, &kept, &knobs->built));
     dk_knobs **fresh = dk_lattice_knobs(knobs->built);
     knobs->recipe = (*fresh)->recipe;
