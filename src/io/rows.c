@@ -4,6 +4,7 @@
 #include "io/fields.h"
 #include "io/heading.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum { TEXT_AT_ONCE = 8 << 20, FEW_ROWS = 512 /* not worth waking threads for */ };
@@ -18,11 +19,14 @@ static bool is_spreadsheet_error(const char *text)
            (length > 0 && text[length] && strchr("!?", text[length]));
 }
 
-/* Not blank, a comment, or one of TFS's lines of formats and parameters. */
+/* Not blank, a comment, or one of TFS's lines of formats and parameters. MAD's name $START is none
+ * of those, though a spreadsheet saves it without its quotes. */
 static bool is_row(const char *line)
 {
     line += strspn(line, " \t");
-    return line[strspn(line, " \t,;|\"")] && (!strchr("#%$@", *line) || is_spreadsheet_error(line));
+    if (*line == '$')
+        return isalpha((unsigned char)line[1]);
+    return line[strspn(line, " \t,;|\"")] && (!strchr("#%@", *line) || is_spreadsheet_error(line));
 }
 
 dk_status dk_rows_gather(dk_rows *rows, dk_input *input)

@@ -85,6 +85,17 @@ static void test_the_lattice_table_has_a_row_an_element(void **state)
     dk_lattice_destroy(&line);
 }
 
+static void test_a_name_may_lose_its_quotes(void **state)
+{
+    (void)state;
+    dk_table *table = NULL;
+    const char *path = scratch_file("saved.csv", "name,s,betx\n$START,0,1\n# a comment\nqf,1,2\n");
+    assert_ok(dk_table_read(path, &table));
+    assert_int_equal(dk_table_row_count(table), 2);
+    assert_string_equal(text_at(table, "name", 0), "$START");
+    dk_table_destroy(&table);
+}
+
 static void test_bad_text_is_refused_with_its_line(void **state)
 {
     (void)state;
@@ -152,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_tables_in_memory_are_those_of_the_files),
         cmocka_unit_test(test_the_lattice_table_has_a_row_an_element),
+        cmocka_unit_test(test_a_name_may_lose_its_quotes),
         cmocka_unit_test(test_bad_text_is_refused_with_its_line),
         cmocka_unit_test(test_a_damaged_hdf5_file_is_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
