@@ -68,7 +68,8 @@ DK_API dk_status dk_lattice_read_text(const char *name, const char *text, size_t
 
 /* The file's variables, whose names have the letter-case rules of its format. Setting one changes
  * the fields that depend on it, as if the file ended with that assignment. Edits of other fields
- * stay, as do insertions and removals; where they cannot, it fails. On failure nothing changes. */
+ * stay, as do insertions and removals, and an edit of a strength or a kick as an offset; where they
+ * cannot, it fails. On failure nothing changes. */
 DK_API dk_status dk_lattice_get_variable(dk_lattice *lattice, const char *name, double *value);
 DK_API dk_status dk_lattice_set_variable(dk_lattice *lattice, const char *name, double value);
 

@@ -222,11 +222,25 @@ static dk_status check_kind(const dk_element *e)
     return DK_OK;
 }
 
+static dk_status check_rotation(const char *what, const dk_patch *patch)
+{
+    if (!patch)
+        return DK_OK;
+    const dk_patch unit = dk_patch_then(dk_patch_inverse(*patch), *patch);
+    for (int n = 0; n < 9; n++)
+        if (fabs(unit.rotation[n / 3][n % 3] - (n / 3 == n % 3)) > 1e-6)
+            return DK_FAIL(DK_BAD_INPUT,
+                           "the %s's rotation is not orthonormal; make it from angles", what);
+    return DK_OK;
+}
+
 dk_status dk_element_check(const dk_element *element)
 {
     DK_TRY(check_choices(element));
     DK_TRY(check_numbers(element));
     DK_TRY(check_kind(element));
+    DK_TRY(check_rotation("misalignment", element->misalignment));
+    DK_TRY(check_rotation("patch", element->patch));
     DK_TRY(check_end(element, &element->faces[0], element->entrance));
     DK_TRY(check_end(element, &element->faces[1], element->exit));
     if (element->aperture)

@@ -18,7 +18,7 @@ void dk_element_release(const dk_element *copy); /* may be NULL */
 /* Whether all their fields, and what those point to, are equal. */
 bool dk_elements_equal(const dk_element *a, const dk_element *b);
 
-/* A copy of `edited` with each field and coefficient in which `after` differs from `before`. */
+/* A copy of `edited` that has changed as `before` did to become `after`. */
 const dk_element *dk_element_merge(const dk_element *edited, const dk_element *before,
                                    const dk_element *after);
 

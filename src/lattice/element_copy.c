@@ -173,6 +173,12 @@ static double term(const double *series, const dk_element *element, int order)
     return series && order <= element->order ? series[order] : 0;
 }
 
+/* An edit stays as an offset, as a field error does in MAD-X. */
+static double merge_strength(double edited, double before, double after)
+{
+    return after == before ? edited : edited == before ? after : after + (edited - before);
+}
+
 const dk_element *dk_element_merge(const dk_element *edited, const dk_element *before,
                                    const dk_element *after)
 {
@@ -181,12 +187,14 @@ const dk_element *dk_element_merge(const dk_element *edited, const dk_element *b
     merged.order = edited->order > after->order ? edited->order : after->order;
 #define MERGE_SERIES(field)                                                                        \
     double field[DK_MAX_ORDER + 1];                                                                \
-    for (int n = 0; n <= merged.order; n++) {                                                      \
-        const double new = term(after->field, after, n);                                           \
-        (field)[n] = new == term(before->field, before, n) ? term(edited->field, edited, n) : new; \
-    }                                                                                              \
+    for (int n = 0; n <= merged.order; n++)                                                        \
+        (field)[n] = merge_strength(term(edited->field, edited, n),                                \
+                                    term(before->field, before, n), term(after->field, after, n)); \
     merged.field = edited->field || after->field ? (field) : NULL;
     SERIES(MERGE_SERIES)
+    for (int plane = 0; plane < 2; plane++)
+        merged.kick[plane] =
+            merge_strength(edited->kick[plane], before->kick[plane], after->kick[plane]);
     if (!apertures_equal(before->aperture, after->aperture))
         merged.aperture = after->aperture;
     if (names_equal(before, edited))

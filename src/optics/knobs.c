@@ -72,7 +72,7 @@ dk_status dk_knobs_find(dk_knob_set *set, int order)
     return status;
 }
 
-/* A variable rebuilds its magnets, which undoes what any family did to them. */
+/* A family's strengths are its own, even where a variable also drives them. */
 dk_status dk_knobs_turn(dk_knob_set *set, size_t knob, double change)
 {
     dk_knob *turned = &set->knobs[knob];
@@ -86,7 +86,7 @@ dk_status dk_knobs_turn(dk_knob_set *set, size_t knob, double change)
         const member *m = &members[i];
         const dk_element *e = dk_lattice_element(set->lattice, m->element);
         const int order = set->knobs[m->knob].order;
-        if (m->knob == knob || (variable && set->changes[m->knob] != 0))
+        if (m->knob == knob || variable)
             DK_TRY(dk_lattice_set_strength(set->lattice, m->element, order,
                                            m->strength + set->changes[m->knob],
                                            e ? dk_element_skew(e, order) : 0));

@@ -134,6 +134,7 @@ def test_parts():
         ("ring['qf'][0].length = '1'", TypeError),
         ("ring['qf'][0].aperture = 0.01", TypeError),
         ("ring['qf'][0].aperture = dk.Patch.of()", TypeError),
+        ("ring[0].misalignment = dk.Patch((0, 0, 0), np.zeros((3, 3)))", dk.InputError),
         ("ring['qf'][0].matrix = np.eye(4)", dk.InputError),
         ("ring['qf'][0].normal = np.ones(1000)", dk.InputError),
         ("ring['qf'][0].kind = 'matrix'", dk.InputError),
@@ -219,6 +220,15 @@ def test_a_knob():
     ring.variables["kqf"] += 0.1
     knob.value = 0
     assert ring.variables["kqf"] == pytest.approx(0.62)
+
+
+def test_edited_strengths_outlive_their_variable():
+    ring = load(FODO)
+    ring["qf"].k1 += np.linspace(0, 1e-3, 8)
+    with_errors = ring["qf"].k1
+    knob = ring.knob({"kqf": 1, ("qf", "k1"): 2})
+    for knob.value in 0.01, 0:
+        assert ring["qf"].k1 == pytest.approx(with_errors + 3 * knob.value, abs=1e-15)
 
 
 def test_failures_have_their_own_exceptions(tmp_path):
