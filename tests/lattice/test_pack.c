@@ -51,7 +51,8 @@ static dk_lattice *ring_with_arrays(void)
     rf.order = DK_MAX_ORDER;
     rf.normal = rf.skew = rf.normal_phase = rf.skew_phase = numbers + 1;
     rf.entrance = rf.exit = (const dk_frame *)numbers;
-    rf.misalignment = (const dk_patch *)numbers;
+    const dk_patch turned = dk_patch_of(1, 2, 3, 0.4, 0.5, 0.6);
+    rf.misalignment = &turned;
     assert_ok(dk_lattice_append(ring, &map));
     assert_ok(dk_lattice_append(ring, &rf));
     return ring;
