@@ -4,8 +4,6 @@
 
 #include "options.h"
 
-#include <driftkick/match.h>
-
 enum { INITIAL_KEYS = 14 };
 
 typedef struct {

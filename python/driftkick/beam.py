@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 import weakref
 from collections.abc import Mapping
@@ -11,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Self, Unpack, final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _files
-from ._c import CData, FilePath, check, ffi, lib, text
+from . import _bunches, _files
+from ._bunches import Planes, Sizes
+from ._c import CData, FilePath, check, lib, text
 from ._handle import Handle, create
 from ._particles import DTYPES, LOSSES, Hold, fetch, gather, store
 from ._physics import OpticsOptions
@@ -32,11 +32,7 @@ if TYPE_CHECKING:
 
     from .lattice import Lattice
 
-Sizes = Mapping[str, float] | ArrayLike
-Planes = float | tuple[float | None, float | None] | None
-
 _PICKLE_FORMAT = 1
-_PLACES = {name: place for place, name in enumerate(COORDINATES)}
 _CAUSES = np.array([text(lib.dk_loss_name(cause)) for cause in range(lib.DK_LOST_NOT_FINITE + 1)])
 
 
@@ -151,8 +147,7 @@ class Beam:
         threads: int = 0,
     ) -> Self:
         """With no correlations. Sizes are six numbers, or some by name: {"x": 1e-4}."""
-        fields = {"sigma": _six("sigma", sigma), "mean": _six("mean", mean)}
-        return cls._draw(ffi.new("dk_bunch_def *", fields), count, seed, device, threads)
+        return cls._draw(_bunches.gaussian(sigma, mean), count, seed, device, threads)
 
     @classmethod
     def matched(
@@ -178,18 +173,9 @@ class Beam:
         """
         snapshot, element = lattice._snapshot(), lattice._places_of(start)[0]
         optics = Optics(snapshot, options, as_tracked=True)
-        given = [*_planes(emittance), *_planes(normalised_emittance), energy_spread, bunch_length]
-        if any(size is not None and math.isnan(size) for size in given):
-            raise InputError("a bunch's sizes cannot be NaN")
-        ex, ey, nx, ny, spread, length = (math.nan if size is None else size for size in given)
-        sizes = ffi.new("dk_bunch_sizes *", (element, (ex, ey), (nx, ny), spread, length))
-        match, damped = ffi.new("dk_match_def *"), ffi.new("bool *")
-        check(lib.dk_optics_choose_match(optics._pointer, sizes, match, damped))
-        if not damped[0] and given == [None] * len(given):
-            raise InputError("the lattice has no equilibrium beam, so give the emittance")
-        bunch = ffi.new("dk_bunch_def *")
-        check(lib.dk_optics_match_bunch(optics._pointer, match, bunch))
-        bunch.mean = [a + b for a, b in zip(bunch.mean, _six("mean", mean), strict=True)]
+        bunch = _bunches.matched(
+            optics, element, emittance, normalised_emittance, energy_spread, bunch_length, mean
+        )
         beam = cls._draw(bunch, count, seed, device, threads)
         beam._place(snapshot.origin(element))
         return beam
@@ -279,7 +265,7 @@ class Beam:
     def reset(self, coordinates: ArrayLike | None = None, /, **named: ArrayLike) -> None:
         """Start again on turn 0, with all particles alive. The arguments are as for a new beam."""
         for name in named:
-            choose("a coordinate's name", name, {**_PLACES, "id": 0})
+            choose("a coordinate's name", name, dict.fromkeys((*COORDINATES, "id")))
         arrays = {name: np.array(values) for name, values in gather(coordinates, named).items()}
         with self._handle.lock:
             self._ids = None
@@ -386,21 +372,3 @@ class Beam:
         except DriftkickError:
             lost = "not readable now"
         return f"<Beam of {len(self):,} particles on {self.device}: turn {self.turn}, {lost}>"
-
-
-def _six(name: str, sizes: Sizes | None) -> list[float]:
-    values = [0.0] * len(COORDINATES)
-    if isinstance(sizes, Mapping):
-        for key, value in sizes.items():
-            values[choose(f"a key of {name}", key, _PLACES)] = value
-    elif sizes is not None:
-        array = real_array(name, sizes)
-        if array.shape != (len(values),):
-            raise InputError(f'{name} takes six numbers, or some by name as in {{"x": 1e-4}}')
-        values = array.tolist()
-    return values
-
-
-def _planes(value: Any) -> tuple[float | None, float | None]:
-    x, y = value if np.ndim(value) else (value, value)
-    return x, y

@@ -4,7 +4,6 @@
 #define DK_PYTHON_CALLBACKS_H
 
 #include <driftkick/driftkick.h>
-#include <driftkick/match.h>
 
 /* The `user` of a run's. It starts as zeros. */
 typedef struct {

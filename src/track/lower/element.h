@@ -33,7 +33,7 @@ typedef struct {
     double turn_length; /* [m] */
     dk_buffer settings; /* dk_setting, one an element */
     double error;       /* that the splittings leave [m] */
-    uint64_t revision;  /* of the lattice; 0 if the splittings are planned, as any edit undoes that */
+    uint64_t revision;  /* of the lattice; 0 with planned splittings, which any edit undoes */
 } dk_lowering;
 
 /* What is in force for an element, once the options have had their say. */

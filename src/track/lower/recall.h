@@ -12,7 +12,7 @@
 typedef struct {
     struct {
         uint32_t key, number; /* a free slot has the key 0 */
-    } *slots;
+    } * slots;
     size_t size;
 } dk_recall;
 

@@ -86,7 +86,7 @@ static dk_status renew(dk_lowering *lowering, const dk_lattice *lattice, int thr
     return DK_OK;
 }
 
-/* Redo the settings of the edited elements alone. False if that is not enough, or one is refused. */
+/* Redo the edited elements' settings alone. False if that is not enough, or one is refused. */
 static bool amend(dk_lowering *lowering, const dk_lattice *lattice)
 {
     const dk_revisions revisions = dk_lattice_revisions(lattice);

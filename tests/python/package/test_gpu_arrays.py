@@ -102,6 +102,12 @@ def test_nothing_is_copied_in_silence():
     assert list(np.from_dlpack(x, device="cpu")) == [1, 2]
 
 
+def test_a_copy_to_the_host_can_be_refused():
+    x = dk.Beam(x=[1, 2], device="cuda").x
+    with pytest.raises(BufferError):
+        np.from_dlpack(x, device="cpu", copy=False)
+
+
 def test_an_automatic_beam_comes_back_to_its_views():
     ring, sizes = load(), {"x": 1e-4}
     beam, twin = (dk.Beam.gaussian(5e5, sizes, device=device) for device in ("auto", "cuda"))
