@@ -1,5 +1,6 @@
 """What the tests of the package share."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -22,26 +23,27 @@ def host(array):
     return array.get() if isinstance(array, dk.GpuArray) else np.array(array)
 
 
+@contextlib.contextmanager
 def python(script, **options):
     """Start a script in an interpreter of its own, with `dk`, `np` and the example `ring`."""
-    prelude = f"import numpy as np, driftkick as dk\nring = dk.load({str(RING)!r})\n"
-    paths = os.pathsep.join([str(BUILD / "python"), *sys.path])
-    return subprocess.Popen(
-        [sys.executable, "-W", "ignore", "-c", prelude + script],
-        env={**os.environ, "PYTHONPATH": paths},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        **options,
-    )
+    prelude = f"""
+import signal, numpy as np, driftkick as dk
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+ring = dk.load({str(RING)!r})
+"""
+    command = [sys.executable, "-W", "ignore", "-c", prelude + script]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(BUILD / "python"), *sys.path])}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, env=environment, **pipes, **options) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
 
 
 def output_of(script):
     """Both streams of a script that must succeed."""
     with python(script) as child:
-        try:
-            out, errors = child.communicate(timeout=120)
-        finally:
-            child.kill()
+        out, errors = child.communicate(timeout=120)
     assert child.returncode == 0, errors
     return out, errors

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from cpymad.madx import Madx
-from support import AT, BUILD, MADX, OURS, ROOT, TRACKCPP, assert_close, run
+from support import AT, MADX, OURS, ROOT, TRACKCPP, assert_close, run
 
 import driftkick as dk
 from driftkick.errors import InputError
@@ -271,7 +271,7 @@ def test_the_command_runs_the_package_and_nothing_from_the_folder(folder, tmp_pa
     for name in ("numpy.py", "driftkick.py", "signal.py"):
         (tmp_path / name).write_text("raise SystemExit(9)")
     (tmp_path / "twiss.tfs").symlink_to(folder / "twiss.tfs")
-    python = {"DRIFTKICK_PYTHON": sys.executable, "PYTHONPATH": str(BUILD / "python")}
+    python = {"DRIFTKICK_PYTHON": sys.executable, "PYTHONPATH": os.pathsep.join(sys.path)}
     environment = {**os.environ, **python, "MPLBACKEND": "agg"}
     assert "twiss.png" in run("plot", "twiss.tfs", cwd=tmp_path, env=environment).stderr
     assert plt.imread(tmp_path / "twiss.png").std() > 0.05
@@ -280,7 +280,7 @@ def test_the_command_runs_the_package_and_nothing_from_the_folder(folder, tmp_pa
     (tmp_path / "lack/matplotlib.py").write_text("raise ImportError('not installed')")
     for change in [
         {"DRIFTKICK_PYTHON": "./none"},
-        {"PYTHONPATH": f"{BUILD}/python:{tmp_path}/lack"},
+        {"PYTHONPATH": os.pathsep.join([f"{tmp_path}/lack", *sys.path])},
     ]:
         (line,) = run("plot", status=1, cwd=tmp_path, env=environment | change).stderr.splitlines()
         assert "set DRIFTKICK_PYTHON" in line

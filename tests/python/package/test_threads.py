@@ -146,7 +146,6 @@ def test_a_stopped_run_keeps_its_records(device):
 
 def test_a_signal_never_leaves_half_an_edit():
     script = """
-import signal
 def interrupt(*_):
     raise KeyboardInterrupt
 signal.signal(signal.SIGALRM, interrupt)
