@@ -142,7 +142,8 @@ def beam_pairs(dk: Any, c: Raw, ring: Any, device: str, folder: Path) -> Pairs:
         definition = ffi.new("dk_writer_def *", {"reference": vars(ring.reference)})
         writer = c.make("writer", "open", os.fsencode(folder / "beam.h5"), definition)
         place = ffi.new("dk_place *", lib.dk_place_of(pointer(ring), 0, 0))
-        lib.dk_beam_write(large._handle.shared(), 0, count, writer[0], place)
+        for first in range(0, count, count // 8):
+            lib.dk_beam_write(large._handle.shared(), first, count // 8, writer[0], place)
         lib.dk_writer_commit(writer, 1)
         lib.dk_writer_destroy(writer)
 

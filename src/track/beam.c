@@ -44,6 +44,15 @@ static dk_status mark_alive(dk_side side, dk_particles p)
     return dk_memory_fill(side, p.lost_cause, DK_ALIVE, p.count);
 }
 
+static bool is_on_axis(const dk_bunch_def *bunch)
+{
+    bool zero = true;
+    for (int c = 0; c < DK_COORDINATES; c++)
+        for (int k = 0; k < DK_COORDINATES; k++)
+            zero = zero && bunch->mean[c] == 0 && bunch->sigma[c] == 0 && bunch->shape[c][k] == 0;
+    return zero;
+}
+
 /* Fill new storage from the old, or with the bunch. */
 static dk_status fill(dk_beam *moved, const dk_beam *old)
 {
@@ -56,7 +65,10 @@ static dk_status fill(dk_beam *moved, const dk_beam *old)
     if (old->bunch.count == 0)
         return DK_OK;
     const dk_kernels *kernels = dk_kernels_for(old->context, side, old->bunch.count);
-    DK_TRY(kernels->draw(old->context, &moved->arrays, &old->bunch));
+    if (is_on_axis(&old->bunch))
+        DK_TRY(dk_memory_fill(side, moved->storage.data, 0, moved->storage.size));
+    else
+        DK_TRY(kernels->draw(old->context, &moved->arrays, &old->bunch));
     return mark_alive(side, moved->arrays);
 }
 
