@@ -147,6 +147,7 @@ def beam_pairs(dk: Any, c: Raw, ring: Any, device: str, folder: Path) -> Pairs:
         lib.dk_writer_commit(writer, 1)
         lib.dk_writer_destroy(writer)
 
+    save()  # replacing a file takes longer, as the new one must first reach the disk
     yield f"save {count:,}", lambda: large.save(folder / "beam.h5"), save
 
 
