@@ -31,14 +31,14 @@ print(time.perf_counter() - began)
 """
 
 
-def least_of_each(*works: Work, budget: float = 1.5) -> list[float]:
+def times_of(*works: Work, budget: float = 1.5) -> list[list[float]]:
     """They take turns, so that the machine's moods fall on all alike."""
     times: list[list[float]] = [[] for _ in works]
     deadline = time.perf_counter() + budget
-    while len(times[0]) < 6 or time.perf_counter() < deadline:
+    while len(times[0]) < 9 or time.perf_counter() < deadline:
         for work, samples in zip(works, times, strict=True):
             samples.append(timeit.timeit(work, number=1))
-    return [min(samples) for samples in times]
+    return times
 
 
 class Raw:
@@ -163,9 +163,11 @@ def long_calls(dk: Any, data: Path | None, device: str) -> Rows:
                 lattice_pairs(dk, c, "the HL-LHC", lhc, sequence="lhcb1"),
             ]
         for name, *works in (pair for group in groups for pair in group):
-            ours, theirs = least_of_each(*works)
+            samples = times_of(*works)
+            ours, theirs = map(statistics.median, samples)
+            ratio = statistics.median(a / b for a, b in zip(*samples, strict=True))
             goal = 1.05 if theirs > 0.01 else None
-            yield [name, figure(1e3 * ours), figure(1e3 * theirs), beside(ours / theirs, goal, "")]
+            yield [name, figure(1e3 * ours), figure(1e3 * theirs), beside(ratio, goal, "")]
 
 
 def short_calls(dk: Any) -> Rows:
@@ -212,13 +214,13 @@ def import_and_knob(dk: Any, data: Path | None) -> Rows:
         def turn(knob: Any = knob) -> None:
             knob.value += 1
 
-        tunes, optics = least_of_each(
+        tunes, optics = times_of(
             lambda ring=ring, turn=turn: (turn(), ring.tunes()),  # type: ignore[misc]
             lambda ring=ring, turn=turn: (turn(), ring.optics()),  # type: ignore[misc]
         )
         job = f"{name}: a knob on {len(ring['QF1*'])} magnets, and"
-        yield [f"{job} the tunes", beside(1e3 * tunes, None if "errors" in name else 3, "")]
-        yield [f"{job} all the optics", figure(1e3 * optics)]
+        yield [f"{job} the tunes", beside(1e3 * min(tunes), None if "errors" in name else 3, "")]
+        yield [f"{job} all the optics", figure(1e3 * min(optics))]
 
 
 def main() -> None:
