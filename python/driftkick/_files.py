@@ -9,15 +9,15 @@ from contextlib import ExitStack, contextmanager
 from ._c import CData, FilePath, check, encode, existing, ffi, lib, text
 from ._handle import create
 from ._snapshot import Origin
-from ._structs import choose, to_c, words
+from ._structs import choose, words
 from .errors import DriftkickWarning, InputError
-from .parts import Reference
+from .parts import Reference, reference_to_c
 
 _WRITTEN_AT_ONCE = 1 << 18  # particles, between which Ctrl-C is heard
 
 
 def _reference(reference: Reference | None) -> CData:
-    return to_c("reference", reference or Reference.of("electron"), ffi.typeof("dk_reference"))
+    return reference_to_c(reference or Reference.of("electron"))
 
 
 @contextmanager

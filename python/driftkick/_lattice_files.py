@@ -56,6 +56,7 @@ def read_text(name: str, contents: str, **options: Any) -> CData:
 
 
 def write(
+    label: object,
     lattice: Snapshot,
     path: FilePath,
     format: str | None,
@@ -72,4 +73,4 @@ def write(
     check(lib.dk_lattice_write(lattice.pointer, encode(path), definition))
     for note in list(notes.notes)[: notes.count]:
         where = f" ({note.count} elements, first {lattice.names[note.first]})" if note.count else ""
-        warnings.warn(f"{path}: {text(note.text)}{where}", DriftkickWarning, stacklevel=3)
+        warnings.warn(f"{label}: {text(note.text)}{where}", DriftkickWarning, stacklevel=3)

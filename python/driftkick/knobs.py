@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,9 +56,7 @@ class Variables(Mapping[str, float]):
             self[name] = value
 
     def _names(self) -> list[str]:
-        handle = self._lattice._store.handle
-        with handle.lock:
-            return texts(lib.dk_lattice_variable_name, handle.shared())
+        return list(self._lattice._ask(partial(texts, lib.dk_lattice_variable_name)))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names())

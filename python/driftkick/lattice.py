@@ -16,13 +16,13 @@ from ._physics import OpticsOptions, Radiation, optics_def
 from ._places import Places, Store, call_all, new_lattice, pack, unpack
 from ._selection import index_of, indices_of
 from ._snapshot import Snapshot
-from ._structs import Array, to_c
+from ._structs import Array
 from .element import Element, Family
 from .errors import InputError, OpticsError
 from .fit import fit
 from .knobs import Knob, Target, Variables
 from .optics import Optics, TransportMaps, transport_maps, tunes_of
-from .parts import Pair, Reference, Vector, reference_of
+from .parts import Pair, Reference, Vector, reference_of, reference_to_c
 from .table import Table, from_c
 
 if TYPE_CHECKING:
@@ -127,11 +127,12 @@ class Lattice:
     @property
     def reference(self) -> Reference:
         """The reference particle at the start."""
-        return reference_of(self._snapshot().pointer)
+        reference: Reference = self._ask(reference_of)
+        return reference
 
     @reference.setter
     def reference(self, reference: Reference) -> None:
-        self._define(reference=to_c("reference", reference, ffi.typeof("dk_reference")))
+        self._define(reference=reference_to_c(reference))
 
     @property
     def energy(self) -> float:
@@ -283,7 +284,7 @@ class Lattice:
         apertures: bool | None = None,
     ) -> None:
         """Write it for another code, as docs/convert.md describes. What is changed is a warning."""
-        _lattice_files.write(self._snapshot(), path, format, name, rf, radiation, apertures)
+        _lattice_files.write(path, self._snapshot(), path, format, name, rf, radiation, apertures)
 
     def copy(self) -> Self:
         """An independent one, with live variables of its own."""

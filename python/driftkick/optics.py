@@ -202,10 +202,12 @@ class TransportMaps:
 
 
 def transport_maps(lattice: Snapshot, options: OpticsOptions) -> TransportMaps:
-    asked = optics_def(lattice.pointer, options, as_tracked=False)
+    asked = optics_def(lattice.pointer, options)
     definition = ffi.new("dk_transport_def *", (asked.physics, asked.initial.orbit))
     if asked.initial.beta[0] or options.get("periodic") or lattice.is_ring:
-        definition.orbit = Optics(lattice, options)._rows["orbit"][0].tolist()
+        start = ffi.new("dk_twiss *")
+        check(lib.dk_optics_get_twiss(Optics(lattice, options)._pointer, 0, start))
+        definition.orbit = start.orbit
     else:
         definition.physics.rf = tracker_def(options.get("rf")).rf
     dtype = dtype_of(ffi.typeof("dk_transport_map"))

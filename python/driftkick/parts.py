@@ -39,13 +39,16 @@ class Reference:
     @property
     def beta(self) -> float:
         """v / c."""
-        fields = to_c("reference", self, ffi.typeof("dk_reference"))
-        return float(lib.dk_reference_beta(ffi.new("dk_reference *", fields)))
+        return float(lib.dk_reference_beta(ffi.new("dk_reference *", reference_to_c(self))))
 
 
-def reference_of(lattice: CData, index: int = 0) -> Reference:
-    """At an element of a dk_lattice."""
-    return read(Reference, lib.dk_lattice_reference_at(lattice, index))
+def reference_to_c(reference: Reference) -> CData:
+    return to_c("reference", reference, ffi.typeof("dk_reference"))
+
+
+def reference_of(lattice: CData) -> Reference:
+    """At the start of a dk_lattice."""
+    return read(Reference, lib.dk_lattice_reference_at(lattice, 0))
 
 
 @dataclass(frozen=True)

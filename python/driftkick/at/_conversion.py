@@ -1,7 +1,6 @@
 """Whole lattices from pyAT and to it."""
 
 import os
-import tempfile
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -33,19 +32,6 @@ def from_at(
     return lattice
 
 
-class _Scratch(os.PathLike[str]):
-    """A file that warnings call by the function's name."""
-
-    def __init__(self, folder: str) -> None:
-        self._path = os.path.join(folder, "to_at.json")
-
-    def __fspath__(self) -> str:
-        return self._path
-
-    def __str__(self) -> str:
-        return "to_at"
-
-
 def to_at(
     lattice: Lattice,
     *,
@@ -57,11 +43,15 @@ def to_at(
     """An at.Lattice, as pyAT reads what `Lattice.save` writes. What is changed is a warning."""
     if not isinstance(lattice, Lattice):
         raise TypeError(f"to_at takes a driftkick.Lattice, not {type(lattice)}")
+    import tempfile
+
     import at
 
     with tempfile.TemporaryDirectory() as folder:
-        path = _Scratch(folder)
-        _lattice_files.write(lattice._snapshot(), path, None, name, rf, radiation, apertures)
-        ring = at.load_lattice(os.fspath(path))
+        path = os.path.join(folder, "to_at.json")
+        _lattice_files.write(
+            "to_at", lattice._snapshot(), path, None, name, rf, radiation, apertures
+        )
+        ring = at.load_lattice(path)
     del ring.in_file
     return ring
